@@ -1,0 +1,119 @@
+#include "common.hpp"
+#include "row_api.hpp"
+
+namespace chainreg::bindings {
+namespace {
+
+template <class Call>
+int call_for_row(void* pointer, Call call) noexcept {
+  try {
+    try {
+      Model& model = *static_cast<Model*>(pointer);
+      const auto guard = lock(model.mutex());
+      call(model);
+      return 0;
+    } catch (const InputError& error) {
+      raise_input_error(error, true);
+    }
+  } catch (...) {
+    py::detail::try_translate_exceptions();
+  }
+  return -1;
+}
+
+constexpr RowApi kRowApi{
+    .predict_one =
+        [](void* model, const Table* x, double* forecast) {
+          return call_for_row(model, [=](Model& locked) { *forecast = locked.predict_one(*x); });
+        },
+    .learn_one =
+        [](void* model, const Table* x, double y, double w) {
+          return call_for_row(model, [=](Model& locked) { locked.learn_one(*x, y, w); });
+        }};
+
+py::array_t<double> predict_many(Model& model, const py::tuple& table, std::size_t threads,
+                                 bool allow_absent) {
+  const PythonTable x(table);
+  py::array_t<double> forecasts(static_cast<py::ssize_t>(x->rows));
+  double* out = forecasts.mutable_data();
+  run_batch(
+      model, {.poll = {}, .threads = threads, .allow_absent = allow_absent},
+      [&](Batch& batch) { model.predict_many(*x, out, batch); }, forecasts);
+  return forecasts;
+}
+
+py::array_t<double> progressive(Model& model, const py::tuple& table, const DoubleArray& y,
+                                const std::optional<DoubleArray>& w) {
+  const PythonTable x(table);
+  const auto rows = static_cast<py::ssize_t>(x->rows);
+  const auto check_length = [rows](const std::string& name, const DoubleArray& values) {
+    if (values.size() == rows) return;
+    throw InputError("X has " + std::to_string(rows) + " rows, but " + name + " has " +
+                     std::to_string(values.size()));
+  };
+  check_length("y", y);
+  if (w) check_length("w", *w);
+  py::array_t<double> forecasts(rows);
+  double* out = forecasts.mutable_data();
+  const double* labels = y.data();
+  const double* weights = w ? w->data() : nullptr;
+  run_batch(
+      model, {}, [&](Batch& batch) { model.progressive(*x, labels, weights, out, batch); },
+      forecasts);
+  return forecasts;
+}
+
+/// (names or None, each column's kind, each column's slot, each slot's column).
+py::tuple columns(Model& model) {
+  const auto guard = lock(model.mutex());
+  const Layout& layout = model.schema().layout;
+  std::vector<Name> names;
+  std::vector<int> kinds;
+  std::vector<std::size_t> slots;
+  for (const Column& column : layout.columns()) {
+    names.push_back(column.name);
+    kinds.push_back(static_cast<int>(column.kind));
+    slots.push_back(column.slot);
+  }
+  const bool named = layout.mode() >= Layout::Mode::named;
+  return py::make_tuple(named ? py::cast(names) : py::none(), kinds, slots, layout.owners());
+}
+
+/// A method that runs under the model's lock.
+template <class... Arguments, class Body>
+auto locked(Body body) {
+  return [body](Model& model, Arguments... arguments) {
+    const auto guard = lock(model.mutex());
+    return body(model, arguments...);
+  };
+}
+
+}  // namespace
+
+void bind_model(py::module_& module) {
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const InputError& error) {
+      raise_input_error(error, false);
+    }
+  });
+  module.attr("row_api") = py::capsule(&kRowApi, "chainreg.RowApi");
+
+  py::class_<Model>(module, "Model")
+      .def_property_readonly("capsule",
+                             [](Model& model) { return py::capsule(&model, "chainreg.Model"); })
+      .def("n_rows", locked([](Model& model) { return model.n_rows(); }))
+      .def("nbytes", locked([](Model& model) { return model.nbytes(); }))
+      .def("columns", columns)
+      .def("declare", &Model::declare)
+      .def("predict_many", predict_many)
+      .def("progressive", progressive)
+      .def("state", locked([](Model& model) { return state_to_python(save_state(model)); }))
+      .def("restore", locked<const py::dict&>([](Model& model, const py::dict& entries) {
+             load_state(model, state_from_python(entries));
+           }));
+}
+
+}  // namespace chainreg::bindings

@@ -1,0 +1,13 @@
+#pragma once
+// How the Cython module reaches a model, through a capsule, so that the core is linked once.
+#include "chainreg/schema/table.hpp"
+
+namespace chainreg {
+
+/// Called with the GIL. Each returns 0, or -1 with a Python exception set.
+struct RowApi {
+  int (*predict_one)(void* model, const Table* x, double* forecast);
+  int (*learn_one)(void* model, const Table* x, double y, double w);
+};
+
+}  // namespace chainreg

@@ -1,0 +1,157 @@
+// The driver's batch loops. Each validates the whole table first, then works a block at a time.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <future>
+
+#include "chainreg/protocol/model.hpp"
+#include "chainreg/protocol/model_call.hpp"
+
+namespace chainreg {
+namespace {
+
+constexpr std::size_t kBlockRows = 256;
+
+/// Calls the batch's `poll` when it is due, reading the clock once in `kBlockRows` rows.
+class Poller {
+ public:
+  explicit Poller(const Batch& batch) : batch_(batch) {}
+
+  void after(std::size_t rows) {
+    rows_ += rows;
+    if (rows_ < kBlockRows || !batch_.poll) return;
+    rows_ = 0;
+    if (Clock::now() - last_ < std::chrono::milliseconds(50)) return;
+    batch_.poll();
+    last_ = Clock::now();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  const Batch& batch_;
+  std::size_t rows_ = 0;
+  Clock::time_point last_ = Clock::now();
+};
+
+}  // namespace
+
+Block Model::encode_block(const Table& x, std::size_t first, std::size_t rows, const Layout& layout,
+                          std::vector<double>& storage) const {
+  const std::size_t width = layout.width();
+  if (is_direct(x) && x.row_stride == static_cast<std::ptrdiff_t>(width)) {
+    return {x.values + x.at(first, 0), rows, width};
+  }
+  storage.resize(rows * width);
+  for (std::size_t i = 0; i < rows; ++i) {
+    schema_.encode(x, first + i, binding_, layout, traits_, storage.data() + i * width);
+  }
+  return {storage.data(), rows, width};
+}
+
+void Model::read(const Table& x, const BlockReader& reader, Batch& batch) {
+  if (x.rows == 0) return;
+  const Call call(*this);
+  Poller poller(batch);
+  binding_.bind(x, schema_.layout, traits_);
+  if (!batch.allow_absent) binding_.require_all(x, schema_.layout);
+  std::optional<Layout> grown;
+  for (std::size_t row = 0; row < x.rows; ++row) {
+    check_row(x, row, grown);
+    poller.after(1);
+  }
+
+  // Blocks are claimed in order and always finished, so after a stop the rows done are a prefix.
+  std::atomic<std::size_t> next = 0;
+  std::atomic<bool> stop = false;
+  const auto work = [&](bool polls) {
+    std::vector<double> storage;
+    try {
+      while (!stop) {
+        const std::size_t first = next.fetch_add(kBlockRows);
+        if (first >= x.rows) return;
+        const std::size_t rows = std::min(kBlockRows, x.rows - first);
+        reader(encode_block(x, first, rows, grown ? *grown : schema_.layout, storage), first);
+        if (!polls) continue;
+        batch.rows_done = first + rows;
+        poller.after(rows);
+      }
+    } catch (...) {
+      stop = true;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> helpers;
+  for (std::size_t i = 1; i < batch.threads && i * kBlockRows < x.rows; ++i) {
+    helpers.push_back(std::async(std::launch::async, work, false));
+  }
+  work(true);
+  for (auto& helper : helpers) helper.get();
+  batch.rows_done = x.rows;
+}
+
+void Model::predict_many(const Table& x, double* forecasts, Batch& batch) {
+  read(
+      x, [&](Block rows, std::size_t first) { learner_->predict_block(rows, forecasts + first); },
+      batch);
+}
+
+std::size_t Model::learn_run(const Table& x, std::size_t first, const double* y, const double* w,
+                             double* forecasts) {
+  if (w != nullptr && w[first] == 0) {
+    std::optional<Layout> grown;
+    forecasts[first] = learner_->predict(check_row(x, first, grown));
+    if (grown) binding_.bind(x, schema_.layout, traits_);
+    return 1;
+  }
+  Layout& layout = schema_.layout;
+  if (binding_.needs_growth(x, first, layout)) binding_.grow(x, first, layout, traits_);
+
+  // A category's encoding depends on the row before, so with categories a run is one row.
+  const bool expands = layout.width() > layout.columns().size();
+  const std::size_t end = std::min(x.rows, first + (expands ? 1 : kBlockRows));
+  std::size_t last = first + 1;
+  while (last < end && (w == nullptr || w[last] != 0) && !binding_.needs_growth(x, last, layout)) {
+    ++last;
+  }
+  static const std::vector<double> kOnes(kBlockRows, 1.0);
+  learner_->learn_block(encode_block(x, first, last - first, layout, row_), y + first,
+                        w == nullptr ? kOnes.data() : w + first, forecasts + first);
+  if (expands) schema_.observe(x, first, binding_, y[first], forecasts[first]);
+  n_rows_ += last - first;
+  return last - first;
+}
+
+void Model::progressive(const Table& x, const double* y, const double* w, double* forecasts,
+                        Batch& batch) {
+  if (x.rows == 0) return;
+  Call call(*this);
+  Poller poller(batch);
+  binding_.bind(x, schema_.layout, traits_);
+  std::optional<Layout> grown;
+  for (std::size_t row = 0; row < x.rows; ++row) {
+    check_row(x, row, grown);
+    check_label(y[row], w == nullptr ? 1 : w[row], row);
+    poller.after(1);
+  }
+
+  binding_.bind(x, schema_.layout, traits_);
+  std::size_t done = 0;
+  std::exception_ptr interrupt;  // keeps the rows learned, so it must not look like a failure
+  call.atomically([&] {
+    while (done < x.rows && !interrupt) {
+      const std::size_t rows = learn_run(x, done, y, w, forecasts);
+      done += rows;
+      try {
+        poller.after(rows);
+      } catch (...) {
+        interrupt = std::current_exception();
+      }
+    }
+  });
+  row_ = std::vector<double>();  // it held a block
+  batch.rows_done = done;
+  if (interrupt) std::rethrow_exception(interrupt);
+}
+
+}  // namespace chainreg

@@ -1,0 +1,84 @@
+#include "chainreg/schema/categories.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "chainreg/support/buffer.hpp"
+
+namespace chainreg {
+namespace {
+
+constexpr double kRowsForFlag = 3;
+constexpr double kMemory = 1000;  // rows over which an effect follows drift
+
+}  // namespace
+
+void Categories::encode(Tag category, double& effect, double* flags) const noexcept {
+  const auto found = index_.find(category);
+  effect = found == index_.end() ? 0 : effects_[found->second];
+  std::fill_n(flags, kCategoryFlags, 0.0);
+  for (std::size_t k = 0; k < flagged_.size(); ++k) flags[k] = flagged_[k] == category ? 1 : 0;
+}
+
+void Categories::observe(Tag category, double y, double /*forecast*/) {
+  if (!index_.contains(category)) {
+    if (tags_.size() == kCapacity) forget_rare();
+    index_.emplace(category, tags_.size());
+    tags_.push_back(category);
+    counts_.push_back(0);
+    effects_.push_back(0);
+  }
+  const std::size_t i = index_.at(category);
+  counts_[i] = std::min(counts_[i] + 1, kMemory);
+  rows_ = std::min(rows_ + 1, kMemory);
+  mean_ += (y / 4 - mean_) / rows_;
+  effects_[i] += (y / 4 - mean_ - effects_[i]) / (counts_[i] + 1);
+  if (counts_[i] >= kRowsForFlag && flagged_.size() < kCategoryFlags &&
+      std::ranges::count(flagged_, category) == 0) {
+    flagged_.push_back(category);
+  }
+}
+
+void Categories::forget_rare() {
+  std::vector<std::size_t> kept(tags_.size());
+  std::iota(kept.rbegin(), kept.rend(), 0);  // ties go to the newest
+  std::ranges::stable_sort(kept, std::greater{}, [this](std::size_t i) { return counts_[i]; });
+  kept.resize(kCapacity / 2);
+  std::ranges::sort(kept);
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    tags_[i] = tags_[kept[i]];
+    counts_[i] = counts_[kept[i]];
+    effects_[i] = effects_[kept[i]];
+  }
+  tags_.resize(kept.size());
+  counts_.resize(kept.size());
+  effects_.resize(kept.size());
+  reindex();
+}
+
+void Categories::reindex() {
+  index_.clear();
+  for (std::size_t i = 0; i < tags_.size(); ++i) index_.emplace(tags_[i], i);
+}
+
+void Categories::visit(Archive& archive) {
+  archive.array("tags", tags_);
+  archive.array("counts", counts_, tags_.size());
+  archive.array("effects", effects_, tags_.size());
+  archive.array("flagged", flagged_);
+  archive.value("rows", rows_);
+  archive.value("mean", mean_);
+  if (!archive.loading()) return;
+  reindex();
+  archive.require(tags_.size() <= kCapacity && index_.size() == tags_.size(), "tags");
+  archive.require(std::ranges::all_of(counts_, [](double count) { return count >= 1; }), "counts");
+  archive.require(flagged_.size() <= kCategoryFlags, "flagged");
+}
+
+std::size_t Categories::nbytes() const noexcept {
+  constexpr std::size_t kNodeBytes = 32;
+  return sizeof(*this) + bytes_of(tags_, counts_, effects_, flagged_) + index_.size() * kNodeBytes +
+         index_.bucket_count() * sizeof(void*);
+}
+
+}  // namespace chainreg

@@ -1,0 +1,43 @@
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "chainreg/protocol/archive.hpp"
+#include "chainreg/schema/layout.hpp"
+
+namespace chainreg {
+
+/// What one column's earlier rows say about each of its categories.
+///
+/// A category is encoded as its effect on the label and as one of `kCategoryFlags` 0/1 flags, which
+/// go to the first categories that recur. One never seen is all zeros, so a column of unique ids is
+/// constant. At `kCapacity` categories the rarer half is forgotten.
+class Categories {
+ public:
+  static constexpr std::size_t kCapacity = 32768;
+
+  /// `flags` has `kCategoryFlags` places.
+  void encode(Tag category, double& effect, double* flags) const noexcept;
+  /// `forecast` was made from this row's encoding, before its label `y` was known.
+  void observe(Tag category, double y, double forecast);
+
+  void visit(Archive& archive);
+  [[nodiscard]] std::size_t nbytes() const noexcept;
+
+ private:
+  void forget_rare();
+  void reindex();
+
+  // One entry a category, oldest first.
+  std::vector<Tag> tags_;
+  std::vector<double> counts_;
+  std::vector<double> effects_;
+  std::unordered_map<Tag, std::uint32_t> index_;
+  std::vector<Tag> flagged_;
+  double rows_ = 0;
+  double mean_ = 0;
+};
+
+}  // namespace chainreg
