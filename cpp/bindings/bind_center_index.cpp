@@ -1,0 +1,129 @@
+#include <cmath>
+#include <cstdint>
+#include <mutex>
+#include <numeric>
+
+#include "chainreg/search/center_index.hpp"
+#include "packing_arrays.hpp"
+
+namespace chainreg::bindings {
+namespace {
+
+/// A `CenterIndex` with the checks and the lock that Python callers need.
+class SharedIndex {
+ public:
+  explicit SharedIndex(py::handle metric) : index_(to_metric(metric)) {}
+
+  std::size_t add(py::handle x) {
+    const DoubleArray point = checked(x, 1);
+    const auto guard = lock(mutex_);
+    index_.add(values_of(point));
+    return index_.size() - 1;
+  }
+
+  std::pair<std::size_t, double> nearest(py::handle x) {
+    const DoubleArray point = checked(x, 1);
+    const auto guard = lock(mutex_);
+    return query(values_of(point));
+  }
+
+  py::array_t<std::int64_t> add_many(py::handle x) {
+    const DoubleArray points = checked(x, 2);
+    const auto view = values_of(points);
+    const std::vector<double> values(view.begin(), view.end());  // safe from other threads' writes
+    py::array_t<std::int64_t> ids(std::ssize(values) / dim());
+    const std::span out(ids.mutable_data(), static_cast<std::size_t>(ids.size()));
+    {
+      const py::gil_scoped_release release;
+      const std::scoped_lock guard(mutex_);
+      std::iota(out.begin(), out.end(), index_.size());
+      index_.add(values);
+    }
+    return ids;
+  }
+
+  py::tuple nearest_many(py::handle x) {
+    constexpr std::size_t kRowsPerPoll = 16;
+    const DoubleArray points = checked(x, 2);
+    const auto values = values_of(points);
+    py::array_t<std::int64_t> ids(points.size() / dim());
+    py::array_t<double> distances(ids.size());
+    std::int64_t* id = ids.mutable_data();
+    double* distance = distances.mutable_data();
+    {
+      const py::gil_scoped_release release;
+      const std::scoped_lock guard(mutex_);
+      SignalPoll poll;
+      for (std::size_t row = 0; row < values.size() / index_.dim(); ++row) {
+        if (row % kRowsPerPoll == 0) poll();
+        std::tie(id[row], distance[row]) = query(values.subspan(row * index_.dim(), index_.dim()));
+      }
+    }
+    return py::make_tuple(ids, distances);
+  }
+
+  /// `view(index)` under the lock.
+  template <class View>
+  static auto viewer(View view) {
+    return [view](SharedIndex& self) {
+      const auto guard = lock(self.mutex_);
+      return view(self.index_);
+    };
+  }
+
+ private:
+  [[nodiscard]] py::ssize_t dim() const { return static_cast<py::ssize_t>(index_.dim()); }
+
+  /// One point (1 axis) or a batch (2 axes). With one feature, the last axis may be left out.
+  [[nodiscard]] DoubleArray checked(py::handle x, py::ssize_t axes) const {
+    const char* name = axes == 1 ? "x" : "X";
+    DoubleArray array = to_reals(x, name);
+    if (array.ndim() == axes - 1 && (dim() == 1 || array.size() == 0)) {
+      array = array.reshape(axes == 1 ? std::vector{dim()} : std::vector{array.size(), dim()});
+    }
+    if (array.ndim() != axes || array.shape(axes - 1) != dim()) {
+      const std::string width = std::to_string(dim());
+      throw py::value_error(std::string(name) + " has shape " + shape_of(array) +
+                            ", but the metric has " + width + " features, so it must be (" +
+                            (axes == 1 ? width + "," : "n, " + width) + ")");
+    }
+    check_values(array, name, "column");
+    return array;
+  }
+
+  std::pair<std::size_t, double> query(std::span<const double> x) {
+    if (index_.size() == 0) throw std::invalid_argument("the index is empty; add a center first");
+    const Neighbor neighbor = index_.nearest(x, scratch_);
+    return {neighbor.index, std::sqrt(neighbor.squared_distance)};
+  }
+
+  CenterIndex index_;
+  CenterIndex::Scratch scratch_;
+  std::recursive_mutex mutex_;  // a signal handler may call in between two queries
+};
+
+}  // namespace
+
+void bind_center_index(py::module_& module) {
+  py::class_<SharedIndex>(module, "CenterIndex")
+      .def(py::init<py::handle>(), py::arg("metric"))
+      .def("add", &SharedIndex::add, py::arg("x"), "Add a center and return its index.")
+      .def("nearest", &SharedIndex::nearest, py::arg("x"),
+           "Return the index of the nearest center and its distance.")
+      .def("add_many", &SharedIndex::add_many, py::arg("X"),
+           "Add each row as a center and return their indices.")
+      .def("nearest_many", &SharedIndex::nearest_many, py::arg("X"),
+           "Return the nearest center of each row and its distance, as two arrays.")
+      .def("__len__", SharedIndex::viewer([](const CenterIndex& index) { return index.size(); }))
+      .def_property_readonly("nbytes", SharedIndex::viewer([](const CenterIndex& index) {
+                               return sizeof(SharedIndex) + index.nbytes();
+                             }))
+      .def_property_readonly("metric", SharedIndex::viewer([](const CenterIndex& index) {
+                               return to_array(index.metric().matrix(), {index.dim(), index.dim()});
+                             }))
+      .def_property_readonly("centers", SharedIndex::viewer([](const CenterIndex& index) {
+                               return to_array(index.centers(), {index.size(), index.dim()});
+                             }));
+}
+
+}  // namespace chainreg::bindings

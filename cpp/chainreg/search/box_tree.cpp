@@ -1,0 +1,230 @@
+#include "chainreg/search/box_tree.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "chainreg/search/distance_kernels.hpp"
+#include "chainreg/simd/dispatch.hpp"
+
+namespace chainreg {
+namespace {
+
+/// A build leaves room to double the points with one split of each leaf and none of a node.
+constexpr std::size_t kBuiltLeafPoints = kLeafPoints - kBlockPoints;
+constexpr std::size_t kBuiltChildren = kNodeChildren / 2;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+}  // namespace
+
+BoxTree::BoxTree(const Metric& metric)
+    : dim_(metric.dim()),
+      padded_dim_(metric.padded_dim()),
+      kernels_(&simd::kernels<TreeKernels>()) {}
+
+void BoxTree::build(PointBatch& batch) {
+  clear(batch.size() / kBuiltLeafPoints + 1);
+  std::size_t span = kBuiltLeafPoints;
+  for (height_ = 1; span * (kNodeChildren - 1) < batch.size(); ++height_) span *= kBuiltChildren;
+  root_ = new_node();
+  build_node(root_, span, batch, 0, batch.size());
+}
+
+/// Gives `node` one child for each `span` points of [begin, end).
+void BoxTree::build_node(std::size_t node, std::size_t span, PointBatch& batch, std::size_t begin,
+                         std::size_t end) {
+  if (const std::size_t children = (end - begin + span - 1) / span; children > 1) {
+    const std::size_t middle = begin + children / 2 * span;
+    batch.partition(begin, middle, end);
+    build_node(node, span, batch, begin, middle);
+    build_node(node, span, batch, middle, end);
+  } else if (span == kBuiltLeafPoints) {
+    fill_leaf(attach(node, new_leaf()), batch, begin, end);
+  } else {
+    const Slot slot = attach(node, new_node());
+    build_node(child(slot), span / kBuiltChildren, batch, begin, end);
+    fit_box_to_node(slot);
+  }
+}
+
+void BoxTree::build_flat(const PointBatch& batch) {
+  clear(batch.size() / kLeafPoints + 1);
+  for (std::size_t i = 0; i < batch.size(); ++i) append_flat(batch.id(i), batch.point(i));
+}
+
+void BoxTree::insert(const CenterStore& store, std::uint32_t id, const double* z) {
+  if (is_flat()) {
+    append_flat(id, z);
+    return;
+  }
+  if (nodes_[root_].size == kNodeChildren) {
+    const std::size_t old_root = std::exchange(root_, new_node());
+    split_node(attach(root_, old_root));
+    ++height_;
+  }
+  const auto choose = [&](std::size_t node) {
+    const double* boxes = &low({node, 0}, 0);
+    return Slot{node, kernels_->nearest_child(boxes, nodes_[node].size, z, dim_)};
+  };
+  std::size_t at = root_;  // never full, so it has room for one half of a split child
+  for (std::size_t level = height_; level > 0; --level) {
+    Slot slot = choose(at);
+    if (level == 1 ? leaves_[child(slot)].size == kLeafPoints
+                   : nodes_[child(slot)].size == kNodeChildren) {
+      level == 1 ? split_leaf(slot, store) : split_node(slot);
+      // Only the two halves are sure to have room.
+      if (const Slot again = choose(at); again.lane + 1 == nodes_[at].size) slot = again;
+    }
+    widen_box(slot, z);
+    at = child(slot);
+  }
+  append_to_leaf(at, id, z);
+}
+
+void BoxTree::split_leaf(Slot slot, const CenterStore& store) {
+  PointBatch batch = PointBatch::whitened(store, leaves_[child(slot)].ids);
+  batch.partition(0, kLeafPoints / 2, kLeafPoints);
+  empty_leaf(child(slot));
+  fill_leaf(slot, batch, 0, kLeafPoints / 2);
+  fill_leaf(attach(slot.node, new_leaf()), batch, kLeafPoints / 2, kLeafPoints);
+}
+
+void BoxTree::split_node(Slot slot) {
+  const std::size_t full = child(slot);
+  std::array<std::uint32_t, kNodeChildren> lanes{};
+  std::iota(lanes.begin(), lanes.end(), 0);
+  std::vector<double> middles;
+  middles.reserve(kNodeChildren * dim_);
+  for (const std::size_t lane : lanes) {
+    for (std::size_t k = 0; k < dim_; ++k) {
+      middles.push_back(std::midpoint(low({full, lane}, k), high({full, lane}, k)));
+    }
+  }
+  PointBatch batch(lanes, std::move(middles), dim_);
+  batch.partition(0, kNodeChildren / 2, kNodeChildren);
+
+  // Each half is moved in the order of its lanes, so the half that stays overwrites nothing unread.
+  for (std::size_t i = 0; i < kNodeChildren; ++i) lanes[i] = batch.id(i);
+  const auto move_half = [&](std::span<std::uint32_t> half, Slot target) {
+    std::ranges::sort(half);
+    nodes_[child(target)].size = 0;
+    for (const std::size_t lane : half) {
+      const Slot from{full, lane};
+      const Slot to = attach(child(target), child(from));
+      for (std::size_t k = 0; k < dim_; ++k) {
+        low(to, k) = low(from, k);
+        high(to, k) = high(from, k);
+      }
+    }
+    fit_box_to_node(target);
+  };
+  move_half(std::span(lanes).last(kNodeChildren / 2), attach(slot.node, new_node()));
+  move_half(std::span(lanes).first(kNodeChildren / 2), slot);
+}
+
+std::size_t BoxTree::search(const double* z, float* scratch, Shortlist shortlist) const {
+  const TreeView view{.dim = dim_,
+                      .padded_dim = padded_dim_,
+                      .height = height_,
+                      .root = root_,
+                      .nodes = nodes_.data(),
+                      .boxes = boxes_.data(),
+                      .n_leaves = leaves_.size(),
+                      .leaves = leaves_.data(),
+                      .leaf_origins = leaf_origins_.data(),
+                      .leaf_blocks = leaf_blocks_.data()};
+  return kernels_->search(view, z, scratch, shortlist);
+}
+
+void BoxTree::clear(std::size_t leaf_capacity) {
+  height_ = 0;
+  nodes_.clear();
+  boxes_.clear();
+  leaves_.clear();
+  leaf_origins_.clear();
+  leaf_blocks_.clear();
+  leaf_blocks_.reserve(leaf_capacity * kLeafPoints * dim_);
+}
+
+std::size_t BoxTree::new_leaf() {
+  const std::size_t leaf = leaves_.size();
+  leaf_origins_.resize((leaf + 1) * padded_dim_);
+  leaf_blocks_.resize((leaf + 1) * kLeafPoints * dim_);
+  leaves_.emplace_back();
+  empty_leaf(leaf);
+  return leaf;
+}
+
+void BoxTree::empty_leaf(std::size_t leaf) {
+  leaves_[leaf].size = 0;
+  std::fill_n(&leaf_blocks_[leaf * kLeafPoints * dim_], kLeafPoints * dim_,
+              std::numeric_limits<float>::infinity());
+}
+
+void BoxTree::append_to_leaf(std::size_t leaf, std::uint32_t id, const double* z) {
+  const std::size_t position = leaves_[leaf].size++;
+  leaves_[leaf].ids[position] = id;
+  double* origin = &leaf_origins_[leaf * padded_dim_];
+  if (position == 0) std::copy_n(z, dim_, origin);
+  float* point = &leaf_blocks_[block_offset(leaf * kLeafPoints + position, dim_)];
+  for (std::size_t k = 0; k < dim_; ++k) {
+    const double offset = std::clamp(z[k] - origin[k], -kMaxLeafOffset, kMaxLeafOffset);
+    point[k * kBlockPoints] = static_cast<float>(offset);
+  }
+}
+
+void BoxTree::append_flat(std::uint32_t id, const double* z) {
+  if (leaves_.empty() || leaves_.back().size == kLeafPoints) new_leaf();
+  append_to_leaf(leaves_.size() - 1, id, z);
+}
+
+void BoxTree::fill_leaf(Slot slot, const PointBatch& batch, std::size_t begin, std::size_t end) {
+  empty_box(slot);
+  for (std::size_t i = begin; i < end; ++i) {
+    append_to_leaf(child(slot), batch.id(i), batch.point(i));
+    widen_box(slot, batch.point(i));
+  }
+}
+
+std::size_t BoxTree::new_node() {
+  boxes_.resize((nodes_.size() + 1) * dim_ * 2 * kNodeChildren);
+  nodes_.emplace_back();
+  return nodes_.size() - 1;
+}
+
+BoxTree::Slot BoxTree::attach(std::size_t node, std::size_t child) {
+  const std::size_t lane = nodes_[node].size++;
+  nodes_[node].children[lane] = static_cast<std::uint32_t>(child);
+  return {node, lane};
+}
+
+void BoxTree::empty_box(Slot slot) {
+  for (std::size_t k = 0; k < dim_; ++k) {
+    low(slot, k) = kInfinity;
+    high(slot, k) = -kInfinity;
+  }
+}
+
+void BoxTree::widen_box(Slot slot, const double* z) {
+  for (std::size_t k = 0; k < dim_; ++k) {
+    low(slot, k) = std::min(low(slot, k), z[k]);
+    high(slot, k) = std::max(high(slot, k), z[k]);
+  }
+}
+
+void BoxTree::fit_box_to_node(Slot slot) {
+  const Slot first{child(slot), 0};
+  const std::size_t size = nodes_[first.node].size;
+  for (std::size_t k = 0; k < dim_; ++k) {
+    low(slot, k) = std::ranges::min(std::span(&low(first, k), size));
+    high(slot, k) = std::ranges::max(std::span(&high(first, k), size));
+  }
+}
+
+std::size_t BoxTree::nbytes() const noexcept {
+  return bytes_of(nodes_, boxes_, leaves_, leaf_origins_, leaf_blocks_);
+}
+
+}  // namespace chainreg

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "chainreg/search/box_tree.hpp"
+#include "chainreg/search/center_store.hpp"
+#include "chainreg/search/metric.hpp"
+#include "chainreg/support/buffer.hpp"
+
+namespace chainreg {
+
+struct Neighbor {
+  std::size_t index = 0;
+  double squared_distance = 0;
+};
+
+/// The exact nearest center in the M-norm, with inserts between queries.
+///
+/// Whitened float32 distances only shortlist, with a margin for their rounding. The float64
+/// (c - x)' M (c - x) of the raw points decides, and ties go to the oldest center, so no answer
+/// depends on the tree's shape or on the SIMD level. Each time the centers double, the index
+/// builds a tree, measures how well it prunes, and falls back to a scan if it does not.
+///
+/// Points must have `dim()` coordinates and be `is_measurable`. Queries may run
+/// concurrently, each with a `Scratch` of its own; `add` may not.
+class CenterIndex {
+ public:
+  /// Memory that queries reuse.
+  struct Scratch {
+    Buffer<double> doubles;
+    Buffer<float> floats;
+  };
+
+  explicit CenterIndex(Metric metric);
+
+  [[nodiscard]] const Metric& metric() const noexcept { return store_.metric(); }
+  [[nodiscard]] std::size_t dim() const noexcept { return metric().dim(); }
+  [[nodiscard]] std::size_t size() const noexcept { return store_.size(); }
+  /// All centers by rows, oldest first.
+  [[nodiscard]] std::span<const double> centers() const noexcept { return store_.points(); }
+  [[nodiscard]] bool uses_tree() const noexcept { return !tree_.is_flat(); }
+  [[nodiscard]] std::size_t nbytes() const noexcept;
+
+  /// Appends one or more centers, given by rows.
+  void add(std::span<const double> rows);
+
+  /// The index must not be empty.
+  [[nodiscard]] Neighbor nearest(std::span<const double> x, Scratch& scratch) const;
+
+ private:
+  struct Search;
+
+  void rebuild();
+  [[nodiscard]] bool tree_prunes() const;
+
+  CenterStore store_;
+  BoxTree tree_;
+  std::size_t next_rebuild_ = 1;
+  Buffer<double> whitened_;
+};
+
+}  // namespace chainreg

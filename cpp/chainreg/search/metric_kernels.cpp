@@ -1,0 +1,86 @@
+#include "chainreg/search/metric_kernels.hpp"
+
+#include "chainreg/simd/vector.hpp"
+
+namespace chainreg {
+namespace {
+
+using simd::Doubles;
+using simd::kDoubles;
+
+/// The vector at `first` of an array of `size` values, with zeros past its end.
+Doubles load_padded(const double* values, std::size_t first, std::size_t size) {
+  if (first + kDoubles <= size) return simd::load(values + first);
+  if (first >= size) return Doubles{};
+#if defined(__AVX512F__)
+  return _mm512_maskz_loadu_pd(static_cast<__mmask8>((1U << (size - first)) - 1), values + first);
+#elif defined(__AVX2__)
+  const auto wanted = simd::Longs{0, 1, 2, 3} < static_cast<std::int64_t>(size - first);
+  return _mm256_maskload_pd(values + first, __builtin_bit_cast(__m256i, wanted));
+#else
+  return Doubles{values[first], 0};
+#endif
+}
+
+void subtract(const MatrixView& shape, const double* a, const double* b, double* out) {
+  for (std::size_t j = 0; j < shape.padded_dim; j += kDoubles) {
+    simd::store(out + j, load_padded(a, j, shape.dim) - load_padded(b, j, shape.dim));
+  }
+}
+
+/// Calls use(j, the vector at j of v' A) for N vectors from `column`, skipping rows before `row`.
+template <std::size_t N, class Use>
+void multiply_columns(const MatrixView& a, const double* v, std::size_t column, std::size_t row,
+                      Use& use) {
+  Doubles sums[N] = {};
+  for (; row < a.dim; ++row) {
+    const double* entries = a.rows + row * a.padded_dim + column;
+#pragma GCC unroll 4
+    for (std::size_t n = 0; n < N; ++n) sums[n] += v[row] * simd::load(entries + n * kDoubles);
+  }
+#pragma GCC unroll 4
+  for (std::size_t n = 0; n < N; ++n) use(column + n * kDoubles, sums[n]);
+}
+
+/// Calls use(j, the vector at j of v' A) for ascending j. For a lower triangle, v before j is not
+/// read again, so `use` may overwrite it.
+template <bool kLower, class Use>
+void multiply(const MatrixView& a, const double* v, Use use) {
+  std::size_t j = 0;
+  if (a.diagonal) {
+    for (; j < a.dim; j += kDoubles) use(j, simd::load(v + j) * simd::load(a.rows + j));
+  }
+  for (; j + 3 * kDoubles < a.dim; j += 4 * kDoubles) {
+    multiply_columns<4>(a, v, j, kLower ? j : 0, use);
+  }
+  for (; j < a.dim; j += kDoubles) multiply_columns<1>(a, v, j, kLower ? j : 0, use);
+}
+
+double squared_distance(const MatrixView& metric, const double* a, const double* b,
+                        double* scratch) {
+  subtract(metric, a, b, scratch);
+  double total = 0;
+  multiply<false>(metric, scratch, [&](std::size_t j, Doubles product) {
+    const Doubles terms = product * simd::load(scratch + j);
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < kDoubles; ++lane) total += terms[lane];
+  });
+  return total;
+}
+
+void whiten(const MatrixView& lower, const double* x, const double* origin, double scale,
+            double* out) {
+  subtract(lower, x, origin, out);
+  multiply<true>(lower, out,
+                 [=](std::size_t j, Doubles product) { simd::store(out + j, product * scale); });
+}
+
+}  // namespace
+
+template <>
+const MetricKernels& MetricKernels::at<simd::kLevel>() {
+  static constexpr MetricKernels kTable{chainreg::squared_distance, chainreg::whiten};
+  return kTable;
+}
+
+}  // namespace chainreg
