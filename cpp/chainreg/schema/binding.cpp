@@ -28,7 +28,8 @@ void check_form(const Table& table, const Layout& layout, const Traits& traits) 
           "x is named, but a setting is given per feature; give its order with "
           "features=[...]");
     }
-    if (table.columns == 0 && !traits.missing) throw InputError("x has no features");
+    if (table.columns == 0 && mode == Mode::undecided && !traits.missing)
+      throw InputError("x has no features");
     return;
   }
   if (mode == Mode::named) {

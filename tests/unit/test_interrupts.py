@@ -1,0 +1,69 @@
+import signal
+import threading
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import chainreg
+
+X = np.random.default_rng(0).random((400_000, 4))
+Y = X.sum(1)
+
+
+@pytest.fixture
+def every_10_ms():
+    """Yield a function that installs a handler for a repeating timer signal."""
+    previous = signal.getsignal(signal.SIGALRM)
+
+    def install(handler):
+        signal.signal(signal.SIGALRM, lambda *_: handler())
+        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+
+    yield install
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, previous)
+
+
+def test_an_interrupt_keeps_and_reports_the_rows_done(every_10_ms):
+    model = chainreg.Regressor()
+
+    def interrupt():
+        if model.n_rows:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise KeyboardInterrupt
+
+    every_10_ms(interrupt)
+    with pytest.raises(KeyboardInterrupt, match=r"after \d+ rows") as caught:
+        model.progressive(X, Y)
+    done, twin = caught.value.rows_done, chainreg.Regressor()
+    assert 0 < done == model.n_rows < len(Y)
+    assert_array_equal(caught.value.forecasts, twin.progressive(X[:done], Y[:done]))
+    assert model.to_bytes() == twin.to_bytes()
+
+
+def test_a_signal_handler_may_save_but_not_learn(every_10_ms):
+    model, saved = chainreg.Regressor(), []
+
+    def checkpoint():
+        if model.n_rows:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            saved.append(model.to_bytes())
+            model.learn_one(X[0], Y[0])
+
+    every_10_ms(checkpoint)
+    with pytest.raises(RuntimeError, match="already in a call"):
+        model.learn_many(X, Y)
+    assert saved == [model.to_bytes()]
+
+
+def test_a_batch_lets_other_threads_run():
+    model, seen, finished = chainreg.Regressor(), [], threading.Event()
+    thread = threading.Thread(
+        target=lambda: (model.learn_many(X[:50_000], Y[:50_000]), finished.set())
+    )
+    thread.start()
+    while not finished.wait(0.001):
+        seen.append(None)
+    thread.join()
+    assert len(seen) > 5
