@@ -82,7 +82,7 @@ def test_a_failed_save_keeps_the_old_file(model, tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(OSError, match="No space left.*model"):
+    with pytest.raises(OSError, match=r"No space left.*model"):
         model.save(path)
     assert path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [path]

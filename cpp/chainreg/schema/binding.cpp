@@ -23,7 +23,7 @@ void check_form(const Table& table, const Layout& layout, const Traits& traits) 
           "x is named, but this model learned positional rows; give it features=[...] "
           "to use both");
     }
-    if (mode == Mode::undecided && traits.ordered) {
+    if (mode == Mode::undecided && traits.ordered && table.columns > 1) {
       throw InputError(
           "x is named, but a setting is given per feature; give its order with "
           "features=[...]");

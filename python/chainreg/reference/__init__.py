@@ -1,0 +1,22 @@
+"""Pure-NumPy twins of the learners, written from the formulas. They need no compiled module."""
+
+from chainreg.reference.aggregation import BOA, EG, EWA, FixedShare, MLPoly
+from chainreg.reference.chaining import ChainingEWA, DyadicChaining, HolderChaining, NetEWA
+from chainreg.reference.mixture import Mixture
+from chainreg.reference.search import CenterIndex
+from chainreg.reference.weights import MultiVariableEG
+
+__all__ = [
+    "BOA",
+    "EG",
+    "EWA",
+    "CenterIndex",
+    "ChainingEWA",
+    "DyadicChaining",
+    "FixedShare",
+    "HolderChaining",
+    "MLPoly",
+    "Mixture",
+    "MultiVariableEG",
+    "NetEWA",
+]
