@@ -1,0 +1,51 @@
+"""What every figure shares: new axes, and the user's names shown as plain text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from chainreg._values import Name
+
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+"""Text properties under which a name such as "$ per $" is never read as a formula."""
+
+_LONGEST_NAME = 32
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    if ax is None:
+        import matplotlib.pyplot as plt  # Importing it sooner would tie `summary` to a display.
+
+        ax = plt.figure(layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def caption(name: Name, noun: str = "feature") -> str:
+    """Return a name as one short line; a position becomes, say, "feature 3"."""
+    text = " ".join(name.split()) if isinstance(name, str) else f"{noun} {name}"
+    return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 1]}…"
+
+
+def add_legend(ax: Axes, artists: Sequence[Artist], names: Sequence[str], **place: Any) -> None:
+    # The names go in afterwards, since Matplotlib leaves out one that starts with an underscore.
+    legend = ax.legend(artists, ["-"] * len(names), framealpha=0.8, edgecolor="none", **place)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, **PLAIN)
+
+
+def count_rows_along(ax: Axes) -> None:
+    ax.set_xlabel("Rows")
+    ax.set_xlim(left=0)
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def shown_by(model: object, attribute: str) -> Any:
+    """Return what a figure needs of a model, or say that this kind of model lacks it."""
+    if not hasattr(type(model), attribute):
+        raise TypeError(f"this figure needs a model with `{attribute}`, not {model!r:.60}")
+    return getattr(model, attribute)
