@@ -84,11 +84,11 @@ void DyadicTree::locate(Row x, Path& path) const {
 
 void DyadicTree::forecast_experts(Path& path) const {
   const std::size_t terms = shape_.terms();
+  const double first_rate = options_.rate_factor / 4 * std::sqrt(std::numbers::ln2);
   const double* amplitudes = shape_.amplitudes().data();
   std::size_t i = 0;
   for (std::size_t m = 0; m < path.found; ++m) {
-    const double visits = depths_[m].visits(path.nodes[m]);
-    const double rate = options_.rate_factor / 4 * std::sqrt(std::numbers::ln2 / (visits + 1));
+    const double rate = first_rate * depths_[m].decay(path.nodes[m]);
     const double* sums = depths_[m].record(path.nodes[m]);
     for (std::size_t k = 0; k < terms; ++k, ++i) {
       path.terms[i] = {sums + k * stride_, rate, amplitudes[i] * path.powers[i]};

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "chainreg/chaining/net_kernels.hpp"
 #include "chainreg/support/text.hpp"
 
 namespace chainreg {
@@ -21,10 +22,11 @@ namespace {
                               std::to_string(level) + " " + cause);
 }
 
-void require_finite(Row x, const double* values, std::size_t size, std::size_t level) {
-  for (std::size_t i = 0; i < size; ++i) {
-    if (!std::isfinite(values[i])) {
-      reject(level, i, x, "gave " + to_text(values[i]) + ", not a finite number");
+void reject_not_finite(Row x, const double* values, const std::vector<std::size_t>& sizes) {
+  for (std::size_t k = 0; k < sizes.size(); ++k) {
+    for (std::size_t i = 0; i < sizes[k]; ++i, ++values) {
+      if (!std::isfinite(*values))
+        reject(k, i, x, "gave " + to_text(*values) + ", not a finite number");
     }
   }
 }
@@ -49,31 +51,29 @@ void Hierarchy::validate() const {
 
 void Hierarchy::links(Block rows, const LabelScale& scale, double* values) const {
   evaluate(rows, values);
+  const auto& kernels = simd::kernels<NetKernels>();
   const double inverse = 1 / scale.half_width();
+  // Values near the range are rounded to its size and offset, and so are their differences.
+  const double rounding = 1e-13 * (1 + std::abs(scale.center()) * inverse);
   for (std::size_t row = 0; row < rows.rows; ++row) {
     double* const first = values + row * members();
-    double* net = first;
-    for (std::size_t k = 0; k < sizes.size(); net += sizes[k++]) {
-      require_finite(rows[row], net, sizes[k], k);
-    }
+    if (!kernels.all_finite(first, members())) reject_not_finite(rows[row], first, sizes);
     // From the finest net up, so that the parents still hold their values.
+    double* net = first + members();
     for (std::size_t k = sizes.size() - 1; k > 0; --k) {
       net -= sizes[k];
-      const double* above = net - sizes[k - 1];
-      const std::uint32_t* parent = parents.data() + (net - first) - roots();
-      const double bound = increments[k - 1];
-      for (std::size_t i = 0; i < sizes[k]; ++i) {
-        const double increment = net[i] - above[parent[i]];
-        const double rounding = 1e-9 * bound + 1e-14 * (std::abs(net[i]) + scale.half_width());
-        if (std::abs(increment) > bound + rounding) {
-          reject(k, i, rows[row],
-                 "is " + to_text(std::abs(increment)) + " from its parent, past that level's " +
-                     "bound on increments, " + to_text(bound));
-        }
-        net[i] = increment * inverse;
-      }
+      const std::uint32_t* own_parents = parents.data() + (net - first - roots());
+      const double largest =
+          kernels.subtract_parents(net, net - sizes[k - 1], own_parents, sizes[k], inverse);
+      if (largest <= increments[k - 1] * inverse * (1 + 1e-9) + rounding) continue;
+      const double* worst =
+          std::find_if(net, net + sizes[k], [&](double g) { return std::abs(g) == largest; });
+      reject(k, static_cast<std::size_t>(worst - net), rows[row],
+             "is " + to_text(largest * scale.half_width()) +
+                 " from its parent, past that level's bound on increments, " +
+                 to_text(increments[k - 1]));
     }
-    for (std::size_t j = 0; j < roots(); ++j) first[j] = scale.to_unit(first[j]);
+    kernels.to_unit(first, roots(), scale.center(), inverse);
   }
 }
 

@@ -17,10 +17,9 @@ class LabelScale {
 
   [[nodiscard]] const Range& range() const noexcept { return range_; }
   [[nodiscard]] double half_width() const noexcept { return half_; }
-  /// Not clipped.
-  [[nodiscard]] double to_unit(double value) const noexcept { return (value - center_) / half_; }
+  [[nodiscard]] double center() const noexcept { return center_; }
   [[nodiscard]] double label_to_unit(double y) const noexcept {
-    return std::clamp(to_unit(y), -1.0, 1.0);
+    return std::clamp((y - center_) / half_, -1.0, 1.0);
   }
   [[nodiscard]] double from_unit(double forecast) const noexcept {
     return std::clamp(center_ + half_ * forecast, range_.low, range_.high);

@@ -10,6 +10,24 @@ using simd::Doubles;
 using simd::kDoubles;
 using weights::load_first;
 
+bool all_finite(const double* values, std::size_t count) {
+  Doubles zeros{};
+  for (std::size_t i = 0; i < count; i += kDoubles)
+    zeros += 0.0 * load_first(values + i, count - i, 0);
+  return simd::sum(zeros) == 0;
+}
+
+void to_unit(double* values, std::size_t count, double center, double scale) {
+  for (std::size_t i = 0; i < count; ++i) values[i] = (values[i] - center) * scale;
+}
+
+double subtract_parents(double* net, const double* above, const std::uint32_t* parents,
+                        std::size_t count, double scale) {
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) net[i] = (net[i] - above[parents[i]]) * scale;
+  return simd::max(weights::largest_of(net, count, 1), weights::largest_of(net, count, -1));
+}
+
 double dot(const double* a, const double* b, std::size_t n) noexcept {
   Doubles even{};
   Doubles odd{};
@@ -51,7 +69,9 @@ void gradient(const double* forecasts, double y, std::size_t roots, const double
 
 template <>
 const NetKernels& NetKernels::at<simd::kLevel>() {
-  static constexpr NetKernels kTable{chainreg::forecast, chainreg::gradient};
+  static constexpr NetKernels kTable{chainreg::all_finite, chainreg::to_unit,
+                                     chainreg::subtract_parents, chainreg::forecast,
+                                     chainreg::gradient};
   return kTable;
 }
 

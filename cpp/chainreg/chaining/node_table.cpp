@@ -46,12 +46,14 @@ NodeTable::Node NodeTable::insert(const std::uint64_t* key) {
     const auto room = static_cast<std::size_t>(std::max(nodes + 1, std::min(2 * nodes, stop)));
     records_.reserve(room * record_size_);
     keys_.reserve(room * key_words_);
+    decays_.reserve(room);
     visits_.reserve(room);
   }
   if (!direct_ && 2 * (size() + 1) > slots_.size()) reindex(size() + 1);
   slots_[probe(key)] = node;
   keys_.insert(keys_.end(), key, key + key_words_);
   visits_.push_back(0);
+  decays_.push_back(1);
   records_.resize(records_.size() + record_size_);
   return node;
 }
@@ -65,6 +67,8 @@ void NodeTable::visit(Archive& archive) {
                   "records");
   archive.require(std::ranges::all_of(visits_, [](double count) { return count >= 1; }), "visits");
   archive.require(size() < kAbsent && reindex(size()), "keys");
+  decays_.resize(size());
+  std::ranges::transform(visits_, decays_.begin(), decay_after);
 }
 
 }  // namespace chainreg

@@ -1,4 +1,5 @@
 #pragma once
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -40,15 +41,17 @@ class NodeTable {
     return records_.data() + node * record_size_;
   }
   double* record(Node node) noexcept { return records_.data() + node * record_size_; }
-  [[nodiscard]] double visits(Node node) const noexcept { return visits_[node]; }
-  void count_visit(Node node) noexcept { visits_[node] += 1; }
+  /// 1 / sqrt(visits + 1). It is kept, so that a forecast need not wait for it.
+  [[nodiscard]] double decay(Node node) const noexcept { return decays_[node]; }
+  void count_visit(Node node) noexcept { decays_[node] = decay_after(visits_[node] += 1); }
 
   void visit(Archive& archive);
   [[nodiscard]] std::size_t nbytes() const noexcept {
-    return bytes_of(keys_, visits_, records_, slots_);
+    return bytes_of(keys_, visits_, decays_, records_, slots_);
   }
 
  private:
+  static double decay_after(double visits) noexcept { return 1 / std::sqrt(visits + 1); }
   /// The slot that holds `key`, or the free one where it belongs.
   [[nodiscard]] std::size_t probe(const std::uint64_t* key) const noexcept;
   /// Indexes the nodes afresh, with room for `nodes`. False if a key is impossible or repeated.
@@ -60,6 +63,7 @@ class NodeTable {
   double expected_;
   std::vector<std::uint64_t> keys_;
   std::vector<double> visits_;
+  std::vector<double> decays_;
   Buffer<double> records_;
   std::vector<Node> slots_;
   bool direct_ = false;

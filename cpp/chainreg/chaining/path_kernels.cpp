@@ -8,25 +8,65 @@ namespace {
 using simd::Doubles;
 using simd::kDoubles;
 using simd::splat;
+using Words = std::uint64_t __attribute__((vector_size(simd::kBytes)));
 
-/// tanh(u) = 1 - 2 / (e^(2u) + 1), which is 1 to the last bit from 2u = 40 on.
-Doubles tanh_of_half(Doubles twice) noexcept {
-  return 1.0 - 2.0 / (simd::exp(simd::min(twice, splat(40.0))) + 1.0);
+constexpr double kLn2 = 0.6931471805599453;
+
+/// 1 / (2^v + 1), within 3e-16. With v = k + r, 2^r is its [5/5] Padé approximant
+/// (even + odd) / (even - odd), whose division is then the only one. Adding `round` leaves k in the
+/// low bits, from where it goes into an exponent.
+Doubles logistic(Doubles v) noexcept {
+  constexpr double kSquare = kLn2 * kLn2;
+  const Doubles round = splat(0x1.8p52);
+  const Doubles bounded = simd::max(simd::min(v, splat(60.0)), splat(-60.0));
+  const Doubles shifted = bounded + round;
+  const Doubles r = bounded - (shifted - round);
+  const Doubles r2 = r * r;
+  const Doubles even = simd::fma(simd::fma(r2, splat(30 / kLn2), splat(3360 / (kSquare * kLn2))),
+                                 r2, splat(30240 / (kSquare * kSquare * kLn2)));
+  const Doubles odd_over_r = simd::fma(r2 + 420 / kSquare, r2, splat(15120 / (kSquare * kSquare)));
+  const Doubles above = simd::fma(r, odd_over_r, even);
+  const Doubles below = simd::fma(-r, odd_over_r, even);
+  const auto exponent = __builtin_bit_cast(Words, shifted) << 52;
+  return below / (__builtin_bit_cast(Doubles, __builtin_bit_cast(Words, above) + exponent) + below);
+}
+
+/// `kCount` vectors of experts from j on. Their chains are independent, and run side by side.
+template <std::size_t kCount>
+void forecast_vectors(const double* roots, const double* powers, std::size_t degrees,
+                      const PathTerm* terms, std::size_t count, std::size_t j, std::size_t stride,
+                      double* forecasts) {
+  Doubles sums[kCount] = {};
+  for (std::size_t k = 0; k < degrees; ++k) {
+    for (std::size_t v = 0; v < kCount; ++v) {
+      sums[v] =
+          simd::fma(simd::load(roots + k * stride + j + v * kDoubles), splat(powers[k]), sums[v]);
+    }
+  }
+  double offset = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    // tanh(u) = 1 - 2 / (e^(2u) + 1)
+    const Doubles rate = splat(terms[i].rate * (2 / kLn2));
+    const Doubles factor = splat(-2 * terms[i].amplitude);
+    offset += terms[i].amplitude;
+    for (std::size_t v = 0; v < kCount; ++v) {
+      sums[v] =
+          simd::fma(logistic(simd::load(terms[i].sums + j + v * kDoubles) * rate), factor, sums[v]);
+    }
+  }
+  for (std::size_t v = 0; v < kCount; ++v) {
+    simd::store(forecasts + j + v * kDoubles,
+                simd::max(simd::min(sums[v] + offset, splat(1.0)), splat(-1.0)));
+  }
 }
 
 void forecast(const double* roots, const double* powers, std::size_t degrees, const PathTerm* terms,
               std::size_t count, std::size_t experts, std::size_t stride, double* forecasts) {
-  for (std::size_t j = 0; j < experts; j += kDoubles) {
-    Doubles sum = simd::load(roots + j);
-    for (std::size_t k = 1; k < degrees; ++k) {
-      sum = simd::fma(simd::load(roots + k * stride + j), splat(powers[k]), sum);
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-      const Doubles twice = simd::load(terms[i].sums + j) * (2 * terms[i].rate);
-      sum = simd::fma(tanh_of_half(twice), splat(terms[i].amplitude), sum);
-    }
-    simd::store(forecasts + j, simd::max(simd::min(sum, splat(1.0)), splat(-1.0)));
+  std::size_t j = 0;
+  for (; j + kDoubles < experts; j += 2 * kDoubles) {
+    forecast_vectors<2>(roots, powers, degrees, terms, count, j, stride, forecasts);
   }
+  if (j < experts) forecast_vectors<1>(roots, powers, degrees, terms, count, j, stride, forecasts);
 }
 
 void update(const double* forecasts, double y, std::size_t experts, double* losses,

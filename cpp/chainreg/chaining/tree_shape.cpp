@@ -111,7 +111,7 @@ double TreeShape::root_bytes() const noexcept {
 
 double TreeShape::node_bytes(std::size_t depth) const noexcept {
   const auto rows = static_cast<double>(terms() + (depth == 0 ? 1 : 0));
-  const double count_and_slots = 3;
+  const double count_and_slots = 4;
   return sizeof(double) * (rows * stride() + static_cast<double>(key_words()) + count_and_slots);
 }
 

@@ -147,7 +147,7 @@ def _grid_size(total: int, parts: int) -> float:
 def _compositions(total: int, parts: int) -> Integers:
     """Every way to write `total` as an ordered sum of `parts` counts, one a row."""
     cuts = list(itertools.combinations_with_replacement(range(total + 1), parts - 1))
-    return np.diff(np.array(cuts, dtype=np.int64), axis=1, prepend=0, append=total)
+    return np.diff(np.array(cuts, dtype=np.int64), axis=1, prepend=0, append=total).astype(np.int64)
 
 
 def _mixes(basis: Net, weights: Floats, y_range: tuple[float, float], rows: Floats) -> Floats:
@@ -179,7 +179,9 @@ class _Zigzags:
         index = np.arange(self.size)
         ups = (index >> np.arange(segments - 1, -1, -1)[:, None]) & 1
         heights = np.vstack([np.zeros(self.size), np.cumsum(2 * ups - 1, axis=0)])
-        self._knots = self._starts[index >> segments] + step * heights  # (segments + 1, size)
+        self._knots: Floats = (
+            self._starts[index >> segments] + step * heights
+        )  # (segments + 1, size)
 
     def __call__(self, rows: Floats) -> Floats:
         low, high = self._x_range

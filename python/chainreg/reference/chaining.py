@@ -63,7 +63,7 @@ class _Tree:
         for m, (node, powers) in enumerate(path):
             rate = self.a * math.sqrt(math.log(2) / (self.counts[node] + 1)) / (4 * self.B)
             p += np.tanh(rate * self.sums[node]) @ (self.b[m] * powers)
-        return np.clip(p, -self.B, self.B)
+        return np.asarray(np.clip(p, -self.B, self.B))
 
     def predict(self, x: Array) -> float:
         path = self.path(x)
@@ -128,7 +128,7 @@ class HolderChaining(Twin):
         return _Tree(beta, L, self._limits, n, D, self._rate_factor, self._rule)
 
     def _unit(self, x: Array) -> Array:
-        return (x - self._low) / (self._high - self._low)
+        return np.asarray((x - self._low) / (self._high - self._low))
 
     def _predict(self, x: Array) -> float:
         return self._center + (0 if self._tree is None else self._tree.predict(self._unit(x)))

@@ -1,0 +1,134 @@
+"""`DyadicChaining` beside River's forest and its own twin, at each SIMD level, and as T grows.
+
+python -m benchmarks.peers.chaining [peers] [levels] [growth]
+"""
+
+import argparse
+import math
+import os
+import subprocess
+import sys
+
+import numpy as np
+
+import chainreg
+from benchmarks.claims.streams import noisy_sine
+from benchmarks.timing import print_table, side_by_side, verdict
+from chainreg import DyadicChaining, _core
+from chainreg.reference import chaining as reference
+
+HORIZON = 100_000
+LEVELS = ("baseline", "avx2", "avx512")
+SETTINGS = {"default": {}, "paper, L = 1": {"lipschitz": 1, "preset": "paper"}}
+
+
+def _best_time(keywords: dict, rows: int, repeats: int) -> float:
+    x, _, y = noisy_sine(rows)
+    calls = {"": lambda: DyadicChaining(**keywords).progressive(x, y)}
+    return side_by_side(calls, repeats)[""]
+
+
+def peers(peer_rows: int) -> None:
+    """The slow learners get the stream's first rows, where a forest is at its fastest."""
+    from river import forest
+
+    x, truth, y = noisy_sine(HORIZON)
+    head = slice(peer_rows)
+    named = [({"x": a}, b) for a, b in zip(x[head].tolist(), y[head].tolist(), strict=True)]
+    forecasts = {}
+
+    def amf() -> None:
+        model, forecasts["River AMFRegressor"] = forest.AMFRegressor(seed=0), []
+        for row, label in named:
+            forecasts["River AMFRegressor"].append(model.predict_one(row) or 0.0)
+            model.learn_one(row, label)
+
+    def run(name: str, package, keywords: dict, rows: slice):
+        def call() -> None:
+            model = package.DyadicChaining(horizon=HORIZON, **keywords)
+            forecasts[name] = model.progressive(x[rows], y[rows])
+
+        return call
+
+    times = side_by_side({"River AMFRegressor": amf}, repeats=1)
+    for name, keywords in SETTINGS.items():
+        twin = f"NumPy twin, {name}"
+        times |= side_by_side({twin: run(twin, reference, keywords, head)}, repeats=1)
+        times |= side_by_side({name: run(name, chainreg, keywords, slice(None))}, repeats=5)
+    rates = {name: len(forecasts[name]) / taken for name, taken in times.items()}
+    print_table(
+        ["Learner", "Rows", "Rows a second", f"Mean (forecast - f)^2, first {peer_rows:,} rows"],
+        (
+            [name, len(forecasts[name]), rate, np.mean((forecasts[name][head] - truth[head]) ** 2)]
+            for name, rate in rates.items()
+        ),
+    )
+    over_amf = {name: rates[name] / rates["River AMFRegressor"] for name in SETTINGS}
+    print_table(
+        ["Settings", "Over AMF", "Target: 100", "Over the twin"],
+        (
+            [name, ratio, verdict(ratio, at_least=100), rates[name] / rates[f"NumPy twin, {name}"]]
+            for name, ratio in over_amf.items()
+        ),
+    )
+
+
+def time_settings() -> None:
+    """Print the seconds a row of each setting. `levels` runs this once for each level."""
+    for keywords in SETTINGS.values():
+        print(_best_time({**keywords, "horizon": HORIZON}, HORIZON, 3) / HORIZON)
+
+
+def levels() -> None:
+    command = [sys.executable, "-c", f"from {__spec__.name} import *; time_settings()"]
+    times = {}
+    for level in LEVELS[: LEVELS.index(_core.best_simd_level) + 1]:
+        output = subprocess.check_output(command, env=os.environ | {"CHAINREG_SIMD": level})
+        times[level] = np.array(output.split(), dtype=float)
+    print_table(
+        ["Settings", "Level", "ns a row", "Over baseline"],
+        (
+            [name, level, 1e9 * taken[k], times["baseline"][k] / taken[k]]
+            for k, name in enumerate(SETTINGS)
+            for level, taken in times.items()
+        ),
+    )
+
+
+def growth() -> None:
+    """Time over T^(4/3) log T must not rise from one T to the next."""
+
+    def rows(name: str, keywords: dict, known: bool):
+        before = None
+        for T in 10 ** np.arange(4, 8):
+            horizon = int(T) if known else None
+            taken = _best_time({**keywords, "horizon": horizon}, T, 3 if T < 10**6 else 1)
+            scaled = taken / (T ** (4 / 3) * math.log(T))
+            ratio = [scaled / before, verdict(scaled / before, at_most=1)] if before else ["", ""]
+            yield [name, int(T), taken, 1e9 * taken / T, *ratio]
+            before = scaled
+
+    print_table(
+        ["Settings", "T", "Seconds", "ns a row", "Growth over that of T^(4/3) log T", "Target: 1"],
+        (
+            row
+            for case in [("default", {}, True), ("default, no horizon", {}, False)]
+            for row in rows(*case)
+        ),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="peers, levels or growth; all by default")
+    parser.add_argument("--peer-rows", type=int, default=10_000, help="rows for the slow learners")
+    arguments = parser.parse_args()
+    parts = {"peers": lambda: peers(arguments.peer_rows), "levels": levels, "growth": growth}
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"no such part: {unknown.pop()}")
+    for name in arguments.parts or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()
