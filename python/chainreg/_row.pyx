@@ -44,11 +44,13 @@ cdef extern from "bindings/row_api.hpp" namespace "chainreg":
 
 cdef const RowApi* api = <RowApi*>PyCapsule_GetPointer(row_api, "chainreg.RowApi")
 
+cdef object timedelta64 = np.timedelta64  # NumPy counts it as an integer
+
 cdef enum:
     STACK_CELLS = 64
 
 
-cdef int read_cell(object cell, double* value, Tag* tag, object row, object column) except -1:
+cdef int read_cell(object cell, double* value, Tag* tag, Py_ssize_t row, column) except -1:
     cdef Py_ssize_t size = 0
     cdef const char* text
     tag[0] = 0
@@ -68,12 +70,10 @@ cdef int read_cell(object cell, double* value, Tag* tag, object row, object colu
                 return 0
             except OverflowError:
                 pass
-        value[0], offset = plain_cell(cell, row, column)
+        value[0], offset = plain_cell(cell, None if row < 0 else row, column)
         if offset is not None:
             tag[0] = time_tag(offset)
     return 0
-
-cdef object timedelta64 = np.timedelta64
 
 
 cdef double read_number(object cell, str what) except? -1:
@@ -82,7 +82,7 @@ cdef double read_number(object cell, str what) except? -1:
     if PyFloat_Check(cell):
         return PyFloat_AS_DOUBLE(cell)
     try:
-        read_cell(cell, &value, &tag, None, None)
+        read_cell(cell, &value, &tag, -1, None)
     except TypeError:
         tag = 1
     if tag:
@@ -94,7 +94,11 @@ def read_cells(cells, cnp.ndarray values, cnp.ndarray tags, column, bint categor
     """Fill one column's float64 `values` and uint64 `tags` from as many Python objects."""
     cdef double* value
     cdef Tag* tag
-    for i, cell in zip(range(min(len(values), len(tags))), cells):
+    cdef Py_ssize_t i = -1, count = min(len(values), len(tags))
+    for cell in cells:
+        i += 1
+        if i == count:
+            raise RuntimeError("X changed size while it was read")
         value, tag = <double*>cnp.PyArray_GETPTR1(values, i), <Tag*>cnp.PyArray_GETPTR1(tags, i)
         read_cell(cell, value, tag, i, column)
         if categorical and not isinstance(cell, str) and not isnan(value[0]):
@@ -197,7 +201,7 @@ cdef class RowMethods:
                 values[j], tags[j] = PyFloat_AS_DOUBLE(<object>cell), 0
             else:
                 held = <object>cell
-                read_cell(held, &values[j], &tags[j], None, keys[j] if table.named else j)
+                read_cell(held, &values[j], &tags[j], -1, keys[j] if table.named else j)
                 any_tag |= tags[j]
             if not table.named:
                 continue

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from chainreg._errors import input_error
 from chainreg._row import read_cells, time_tags
-from chainreg._values import Array, Name, as_names
+from chainreg._values import REAL_KINDS, Array, Name, as_names
 from chainreg.protocol.tables import Table, blank_table, fill_column
 
 
@@ -39,7 +39,12 @@ def from_frame(native: Any) -> Table:
         raise input_error(
             f"X must be a frame held in memory, not a {type(native).__name__}", wrong_type=True
         )
-    names = as_names(frame.columns)
+    schema = frame.schema
+    names = as_names(schema.names())
+    if all(dtype.is_float() or dtype.is_integer() for dtype in schema.values()) and names:
+        numbers = frame.to_numpy()  # one call, and for most pandas frames no copy
+        if numbers.dtype.kind in REAL_KINDS:
+            return Table(np.require(numbers, np.float64, "A"), None, names)
     values, tags = blank_table(*frame.shape)
     for j, series in enumerate(frame.iter_columns()):
         _fill(series, values[:, j], tags[:, j], names[j])

@@ -1,6 +1,7 @@
 """Batches in any form, as the raw cells that the core's schema takes."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -56,7 +57,7 @@ def _from_rows(given: Sequence[Any]) -> Table:
             raise input_error(f"it has {len(row)} features, but row 0 has {len(rows[0])}", i)
     if not named:
         return _from_columns(list(zip(*rows, strict=True)), len(rows), None)
-    keys = list({key: None for row in rows for key in row})
+    keys = list(dict.fromkeys(chain.from_iterable(rows)))
     columns = [[row.get(key) for row in rows] for key in keys]  # type: ignore[union-attr]
     return _from_columns(columns, len(rows), as_names(keys))
 
