@@ -80,12 +80,12 @@ V sqrt(V v) noexcept {
   return root;
 }
 
-/// Folds the lanes by halves with `combine`, which takes vectors of any width and scalars.
+/// Folds the lanes by halves with `combine`, which takes vectors of any width.
 template <class V, class Combine>
 auto reduce(V v, Combine combine) noexcept {
   using Lane = decltype(+v[0]);
   if constexpr (sizeof(V) == 2 * sizeof(Lane)) {
-    return static_cast<Lane>(combine(v[0], v[1]));
+    return static_cast<Lane>(combine(v, V{v[1], v[0]})[0]);  // a scalar min would branch
   } else {
     typedef Lane Half __attribute__((vector_size(sizeof(V) / 2)));  // NOLINT(modernize-use-using)
     Half halves[2];
