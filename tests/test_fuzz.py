@@ -48,7 +48,7 @@ def use(model, X, y):
     calls = [lambda: model.predict_many(X), lambda: model.progressive(X, y), model.to_bytes]
     calls += [lambda name=name: getattr(model, name) for name in public]
     calls += [getattr(model, "regret_bound", lambda: None)]
-    if isinstance(model, chainreg.Regressor):
+    if hasattr(model, "gradient"):
         calls += [lambda: model.gradient(X[0]), lambda: model.predict_interval(X[0])]
     for call in calls:
         with contextlib.suppress(ValueError, TypeError, ArithmeticError), np.errstate(all="ignore"):
@@ -93,17 +93,16 @@ def test_damaged_schema():
     assert fuzz_state(model, lambda loaded: use(loaded, rows, range(40)), {}) > 0
 
 
-def test_damaged_center_index():
-    points = np.random.default_rng(0).random((3000, 2))
-    index = chainreg.CenterIndex(np.eye(2))
-    index.add_many(points)
+def test_damaged_multi_variable_eg():
+    descent = chainreg.MultiVariableEG([2, 3], 1.0)
+    descent.update(np.linspace(-1, 1, 5))
 
     def run(loaded):
         with contextlib.suppress(ValueError):
-            loaded.add_many(points[:50])
-            loaded.nearest_many(points[:50])
+            loaded.update(np.ones(len(loaded.weights)))
+            loaded.regret_bound()
 
-    assert fuzz_state(index, run, {}) > 0
+    assert fuzz_state(descent, run, {}) > 0
 
 
 @cases
