@@ -23,19 +23,21 @@ struct Stream {
       y[i] = std::sin(2 * std::numbers::pi * x[i * width]) / 2 + uniform(random) - 0.5;
     }
   }
-  [[nodiscard]] Row row(std::size_t i) const { return {x.data() + i * width, width}; }
 
   std::size_t width;
   std::vector<double> x;
   std::vector<double> y;
 };
 
-/// An iteration is one row: its forecast and its update.
+/// An iteration is one row: its forecast and its update. Rows come in blocks, as from the driver.
 void learn_rows(benchmark::State& state, Learner& learner, const Stream& stream) {
-  std::size_t i = 0;
-  for ([[maybe_unused]] auto iteration : state) {
-    benchmark::DoNotOptimize(learner.learn(stream.row(i), stream.y[i], 1));
-    if (++i == kRows) i = 0;
+  constexpr std::size_t kBlock = 250;
+  const std::vector<double> ones(kBlock, 1.0);
+  std::vector<double> forecasts(kBlock);
+  for (std::size_t i = 0; state.KeepRunningBatch(kBlock); i = (i + kBlock) % kRows) {
+    const Block rows{stream.x.data() + i * stream.width, kBlock, stream.width};
+    learner.learn_block(rows, &stream.y[i], ones.data(), forecasts.data());
+    benchmark::DoNotOptimize(forecasts.data());
   }
   state.SetItemsProcessed(state.iterations());
 }

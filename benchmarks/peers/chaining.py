@@ -19,7 +19,13 @@ from chainreg.reference import chaining as reference
 
 HORIZON = 100_000
 LEVELS = ("baseline", "avx2", "avx512")
-SETTINGS = {"default": {}, "paper, L = 1": {"lipschitz": 1, "preset": "paper"}}
+SETTINGS = {
+    "default": {},
+    "L = 1": {"lipschitz": 1},
+    "paper": {"preset": "paper"},
+    "paper, L = 1": {"lipschitz": 1, "preset": "paper"},
+}
+TWIN_ROWS = 3000
 
 
 def _best_time(keywords: dict, rows: int, repeats: int) -> float:
@@ -28,13 +34,12 @@ def _best_time(keywords: dict, rows: int, repeats: int) -> float:
     return side_by_side(calls, repeats)[""]
 
 
-def peers(peer_rows: int) -> None:
-    """The slow learners get the stream's first rows, where a forest is at its fastest."""
+def peers() -> None:
+    """The twin, whose time a row is constant, gets only the stream's first rows."""
     from river import forest
 
     x, truth, y = noisy_sine(HORIZON)
-    head = slice(peer_rows)
-    named = [({"x": a}, b) for a, b in zip(x[head].tolist(), y[head].tolist(), strict=True)]
+    named = [({"x": a}, b) for a, b in zip(x.tolist(), y.tolist(), strict=True)]
     forecasts = {}
 
     def amf() -> None:
@@ -53,23 +58,22 @@ def peers(peer_rows: int) -> None:
     times = side_by_side({"River AMFRegressor": amf}, repeats=1)
     for name, keywords in SETTINGS.items():
         twin = f"NumPy twin, {name}"
-        times |= side_by_side({twin: run(twin, reference, keywords, head)}, repeats=1)
+        times |= side_by_side({twin: run(twin, reference, keywords, slice(TWIN_ROWS))}, repeats=1)
         times |= side_by_side({name: run(name, chainreg, keywords, slice(None))}, repeats=5)
     rates = {name: len(forecasts[name]) / taken for name, taken in times.items()}
+
+    def line(name: str) -> list[object]:
+        regret = np.sum((forecasts[name] - y) ** 2 - (truth - y) ** 2)
+        ratios: list[object] = ["", "", ""]
+        if name in SETTINGS:
+            over_amf = rates[name] / rates["River AMFRegressor"]
+            over_twin = rates[name] / rates[f"NumPy twin, {name}"]
+            ratios = [over_amf, verdict(over_amf, at_least=100), over_twin]
+        return [name, regret, rates[name], *ratios]
+
     print_table(
-        ["Learner", "Rows", "Rows a second", f"Mean (forecast - f)^2, first {peer_rows:,} rows"],
-        (
-            [name, len(forecasts[name]), rate, np.mean((forecasts[name][head] - truth[head]) ** 2)]
-            for name, rate in rates.items()
-        ),
-    )
-    over_amf = {name: rates[name] / rates["River AMFRegressor"] for name in SETTINGS}
-    print_table(
-        ["Settings", "Over AMF", "Target: 100", "Over the twin"],
-        (
-            [name, ratio, verdict(ratio, at_least=100), rates[name] / rates[f"NumPy twin, {name}"]]
-            for name, ratio in over_amf.items()
-        ),
+        ["Learner", "Regret", "Rows a second", "Over AMF", "Target: 100", "Over the twin"],
+        map(line, ["River AMFRegressor", *SETTINGS]),
     )
 
 
@@ -121,9 +125,8 @@ def growth() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="peers, levels or growth; all by default")
-    parser.add_argument("--peer-rows", type=int, default=10_000, help="rows for the slow learners")
     arguments = parser.parse_args()
-    parts = {"peers": lambda: peers(arguments.peer_rows), "levels": levels, "growth": growth}
+    parts = {"peers": peers, "levels": levels, "growth": growth}
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no such part: {unknown.pop()}")
     for name in arguments.parts or parts:

@@ -39,25 +39,30 @@ void DyadicTree::build_roots() {
   }
 }
 
-void DyadicTree::locate(Row x, Path& path) const {
+// Coarser indices come from the finest by shifts, so rounding cannot split a path.
+std::uint64_t DyadicTree::leaf_of(double x) const noexcept {
+  const auto leaves = static_cast<std::int64_t>(cells_ << shape_.depth());
+  const auto index = static_cast<std::int64_t>(x * static_cast<double>(leaves));
+  return static_cast<std::uint64_t>(std::min(index, leaves - 1));
+}
+
+void DyadicTree::locate_on_line(double x, Path& path) const {
   const std::size_t depth = shape_.depth();
   const std::size_t terms = shape_.terms();
-  if (path.leaf.size() != x.size() || path.nodes.size() != depth + 1 ||
-      path.keys.size() != (depth + 1) * key_words_) {
-    path.leaf.resize(x.size());
-    path.nodes.resize(depth + 1);
-    path.keys.resize((depth + 1) * key_words_);
-    path.powers.assign((depth + 1) * terms, 1.0);
-    path.terms.resize((depth + 1) * terms);
-    path.sums.resize((depth + 1) * terms);
+  const std::uint64_t leaf = leaf_of(x);
+  for (std::size_t m = 0; m <= depth; ++m) path.keys[m] = leaf >> (depth - m);
+  for (std::size_t m = 0; terms > 1 && m <= depth; ++m) {
+    const double position =
+        x * static_cast<double>(cells_ << m) - static_cast<double>(path.keys[m]);
+    double* powers = path.powers.data() + m * terms;
+    for (std::size_t k = 1; k < terms; ++k) powers[k] = powers[k - 1] * (2 * position - 1);
   }
+}
 
-  // Coarser indices come from the finest by shifts, so rounding cannot split a path.
-  const auto leaves = static_cast<std::int64_t>(cells_ << depth);
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const auto index = static_cast<std::int64_t>(x[i] * static_cast<double>(leaves));
-    path.leaf[i] = static_cast<std::uint64_t>(std::min(index, leaves - 1));
-  }
+void DyadicTree::locate_in_cube(Row x, Path& path) const {
+  const std::size_t depth = shape_.depth();
+  path.leaf.resize(x.size());
+  std::ranges::transform(x, path.leaf.begin(), [this](double value) { return leaf_of(value); });
   std::uint64_t* key = path.keys.data();
   for (std::size_t m = 0; m <= depth; ++m) {
     const std::uint64_t side = cells_ << m;
@@ -67,22 +72,41 @@ void DyadicTree::locate(Row x, Path& path) const {
       for (std::size_t i = first; i < last; ++i) word = word * side + (path.leaf[i] >> (depth - m));
       *key++ = word;
     }
-    if (terms == 1) continue;
-    const double z = 2 * (x[0] * static_cast<double>(side) - static_cast<double>(key[-1])) - 1;
-    double* powers = path.powers.data() + m * terms;
-    for (std::size_t k = 1; k < terms; ++k) powers[k] = powers[k - 1] * z;
+  }
+}
+
+void DyadicTree::locate(Row x, Path& path) const {
+  const std::size_t depth = shape_.depth();
+  const std::size_t terms = shape_.terms();
+  if (path.nodes.size() != depth + 1 || path.keys.size() != (depth + 1) * key_words_) {
+    path.nodes.resize(depth + 1);
+    path.keys.resize((depth + 1) * key_words_);
+    path.powers.assign((depth + 1) * terms, 1.0);
+    path.terms.resize((depth + 1) * terms);
+    path.sums.resize((depth + 1) * terms);
   }
 
-  std::size_t found = 0;
-  for (; found <= depth; ++found) {
+  if (x.size() == 1) {
+    locate_on_line(x[0], path);
+  } else {
+    locate_in_cube(x, path);
+  }
+  path.found = 0;
+  descend(path);
+}
+
+void DyadicTree::descend(Path& path) const {
+  std::size_t found = path.found;
+  for (; found <= shape_.depth(); ++found) {
     const NodeTable::Node node = depths_[found].find(path.keys.data() + found * key_words_);
     if (node == NodeTable::kAbsent) break;
     path.nodes[found] = node;
+    depths_[found].prefetch_counts(node);
   }
   path.found = found;
 }
 
-void DyadicTree::forecast_experts(Path& path) const {
+void DyadicTree::forecast_experts(Path& path, const Path& upcoming) const {
   const std::size_t terms = shape_.terms();
   const double first_rate = options_.rate_factor / 4 * std::sqrt(std::numbers::ln2);
   const double* amplitudes = shape_.amplitudes().data();
@@ -90,8 +114,10 @@ void DyadicTree::forecast_experts(Path& path) const {
   for (std::size_t m = 0; m < path.found; ++m) {
     const double rate = first_rate * depths_[m].decay(path.nodes[m]);
     const double* sums = depths_[m].record(path.nodes[m]);
+    const double* next = m < upcoming.found ? depths_[m].record(upcoming.nodes[m]) : sums;
     for (std::size_t k = 0; k < terms; ++k, ++i) {
-      path.terms[i] = {sums + k * stride_, rate, amplitudes[i] * path.powers[i]};
+      path.terms[i] = {sums + k * stride_, next + k * stride_, rate,
+                       amplitudes[i] * path.powers[i]};
     }
   }
   path.forecasts.resize(stride_);
@@ -99,14 +125,10 @@ void DyadicTree::forecast_experts(Path& path) const {
                      stride_, path.forecasts.data());
 }
 
-void DyadicTree::descend(Row x, Path& path) const {
-  locate(x, path);
-  if (path.found > 0) forecast_experts(path);
-}
-
-double DyadicTree::forecast(Row x, Path& path) const {
-  descend(x, path);
+double DyadicTree::forecast(Path& path, const Path& upcoming) const {
+  if (path.found <= shape_.depth()) descend(path);
   if (path.found == 0) return 0;  // the roots are symmetric about 0
+  forecast_experts(path, upcoming);
   const double* losses = depths_[0].record(path.nodes[0]) + shape_.terms() * stride_;
   return weights::combine(options_.rule, {losses, experts_}, {path.forecasts.data(), experts_}, 1);
 }
@@ -120,7 +142,7 @@ void DyadicTree::extend(Path& path) {
     }
     if (m == 0) {
       if (roots_.empty()) build_roots();
-      forecast_experts(path);
+      forecast_experts(path, path);
     }
     const std::uint64_t* key = path.keys.data() + m * key_words_;
     // Only an edited file can hold a node without its parent.
@@ -146,7 +168,8 @@ void DyadicTree::update(double y, Path& path) {
 }
 
 void DyadicTree::learn(Row x, double y, Path& path) {
-  descend(x, path);
+  locate(x, path);
+  if (path.found > 0) forecast_experts(path, path);
   update(y, path);
 }
 

@@ -28,7 +28,7 @@ class DyadicTree {
     double max_bytes = 0x1p31;  ///< A tree of this size gets no more nodes.
   };
 
-  /// What a forecast found out about its row.
+  /// A row's nodes, and what its forecast leaves for its update.
   struct Path {
     std::vector<std::uint64_t> leaf;  ///< The index at the finest depth, a feature.
     std::vector<std::uint64_t> keys;  ///< A key a depth.
@@ -47,8 +47,12 @@ class DyadicTree {
   /// The shape must be resolvable, and one cell of it must fit in memory.
   DyadicTree(TreeShape shape, const Options& options);
 
-  double forecast(Row x, Path& path) const;
-  /// `path` is that of the row's forecast.
+  /// Starts the row's path. It stays valid while other rows are learned.
+  void locate(Row x, Path& path) const;
+  /// The nodes of `upcoming`, the next row's path or this one, are fetched into the cache
+  /// meanwhile.
+  double forecast(Path& path, const Path& upcoming) const;
+  /// `path` is that of the last forecast.
   void update(double y, Path& path);
   /// Learns a row whose forecast nobody needs.
   void learn(Row x, double y, Path& path);
@@ -62,10 +66,12 @@ class DyadicTree {
   [[nodiscard]] std::size_t nbytes() const noexcept;
 
  private:
-  /// Finds the path and, if its cell exists, the experts' forecasts.
-  void descend(Row x, Path& path) const;
-  void locate(Row x, Path& path) const;
-  void forecast_experts(Path& path) const;
+  [[nodiscard]] std::uint64_t leaf_of(double x) const noexcept;
+  void locate_on_line(double x, Path& path) const;
+  void locate_in_cube(Row x, Path& path) const;
+  /// Follows the path from `found` on, as far as its nodes exist.
+  void descend(Path& path) const;
+  void forecast_experts(Path& path, const Path& upcoming) const;
   /// Adds the path's missing nodes, as far as they fit.
   void extend(Path& path);
   void build_roots();

@@ -45,6 +45,11 @@ class NodeTable {
   [[nodiscard]] double decay(Node node) const noexcept { return decays_[node]; }
   void count_visit(Node node) noexcept { decays_[node] = decay_after(visits_[node] += 1); }
 
+  void prefetch_counts(Node node) const noexcept {
+    __builtin_prefetch(&visits_[node]);
+    __builtin_prefetch(&decays_[node]);
+  }
+
   void visit(Archive& archive);
   [[nodiscard]] std::size_t nbytes() const noexcept {
     return bytes_of(keys_, visits_, decays_, records_, slots_);

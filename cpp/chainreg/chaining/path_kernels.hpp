@@ -9,6 +9,7 @@ namespace chainreg {
 /// expert j: adaptive EG on the two increments +-amplitude.
 struct PathTerm {
   const double* sums;
+  const double* upcoming;  ///< The next row's sums, fetched into the cache meanwhile.
   double rate;
   double amplitude;
 };

@@ -1,6 +1,7 @@
 #include "chainreg/chaining/tree_chaining.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <string>
@@ -69,13 +70,42 @@ void TreeChaining::check(Row x) const {
   if (!tree_ && x.size() != accepted_width_) require_fit(x.size());
 }
 
-double TreeChaining::forecast(Row x, TreeWork& work) const {
+void TreeChaining::locate(Row x, TreeWork& work) const {
   work.x.resize(x.size());
   for (std::size_t i = 0; i < x.size(); ++i) {
     const Range& side = options_.x_range[i];
     work.x[i] = (x[i] - side.low) / (side.high - side.low);
   }
-  return scale_.from_unit(tree_ ? tree_->forecast(work.x, work.path) : 0);
+  if (tree_) tree_->locate(work.x, work.path);
+}
+
+double TreeChaining::forecast(Row x, TreeWork& work) const {
+  locate(x, work);
+  return scale_.from_unit(tree_ ? tree_->forecast(work.path, work.path) : 0);
+}
+
+template <class After>
+void TreeChaining::forecast_rows(Block x, std::size_t first, double* forecasts, After after) const {
+  std::array<TreeWork, 2> works;
+  for (std::size_t i = first, located_in = epoch_ + 1; i < x.rows; ++i) {
+    TreeWork& work = works[i % 2];
+    TreeWork& next = i + 1 < x.rows ? works[(i + 1) % 2] : work;
+    if (std::exchange(located_in, epoch_) != epoch_) locate(x[i], work);
+    if (i + 1 < x.rows) locate(x[i + 1], next);
+    forecasts[i] = scale_.from_unit(tree_ ? tree_->forecast(work.path, next.path) : 0);
+    after(i, work);
+  }
+}
+
+void TreeChaining::predict_block(Block x, double* forecasts) const {
+  forecast_rows(x, 0, forecasts, [](std::size_t /*row*/, TreeWork& /*work*/) {});
+}
+
+void TreeChaining::learn_block(Block x, const double* y, const double* /*w*/, double* forecasts) {
+  if (x.rows == 0) return;
+  forecasts[0] = learn(x[0], y[0], 1);  // makes the tree, and drops the cached forecast
+  forecast_rows(x, 1, forecasts,
+                [&](std::size_t i, TreeWork& work) { update(x[i], y[i], 1, work); });
 }
 
 // NOLINTBEGIN(bugprone-unchecked-optional-access): start_epoch has made the tree

@@ -42,6 +42,8 @@ class TreeChaining final : public TwoStepLearner<TreeWork> {
   [[nodiscard]] std::size_t width() const override { return tree_ ? tree_->shape().features() : 0; }
   void check(Row x) const override;
   void check_label(double y) const override { scale_.range().check_label(y); }
+  void predict_block(Block x, double* forecasts) const override;
+  void learn_block(Block x, const double* y, const double* w, double* forecasts) override;
   void visit(Archive& archive) override;
   [[nodiscard]] std::size_t nbytes() const override;
 
@@ -55,6 +57,12 @@ class TreeChaining final : public TwoStepLearner<TreeWork> {
  private:
   double forecast(Row x, TreeWork& work) const override;
   void update(Row x, double y, double w, TreeWork& work) override;
+
+  void locate(Row x, TreeWork& work) const;
+  /// Forecasts the rows from `first` on, looking one row ahead so that a tree larger than the cache
+  /// costs no waiting. `after(row, work)` follows each forecast.
+  template <class After>
+  void forecast_rows(Block x, std::size_t first, double* forecasts, After after) const;
 
   [[nodiscard]] bool doubles() const noexcept;
   [[nodiscard]] TreeShape shape(std::size_t features, std::size_t epoch) const;
