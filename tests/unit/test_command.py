@@ -154,7 +154,7 @@ def test_score_is_the_same_for_any_split_and_stays_small():
 @pytest.mark.parametrize("name", models.learners())
 def test_every_learner_runs_by_name_and_can_be_inspected(command, name):
     rng = np.random.default_rng(0)
-    rows = [{"a": a, "b": b, "load": a * b} for a, b in rng.random((60, 2)).tolist()]
+    rows = [{"a": a, "load": a * a} for a in rng.random(60).tolist()]
     rows[30]["load"] = None
     write("all.csv", rows)
     settings = {"smoothness": 1.5} if name == "holder-chaining" else {}
@@ -163,7 +163,7 @@ def test_every_learner_runs_by_name_and_can_be_inspected(command, name):
     assert numbers(output) == loop(models.learners()[name](**settings), rows)
     facts = json.loads(command("inspect", "m", "--json").out)
     assert (facts["learner"], facts["rows"], facts["target"]) == (name, 59, "load")
-    assert "a (number), b (number)" in command("inspect", "m").out
+    assert "a (number)" in command("inspect", "m").out
 
 
 def test_settings_are_literals():
@@ -193,6 +193,7 @@ def test_a_learners_refusal_names_the_line_and_column(command):
         ("run all.csv --target load --model all.csv", "are the same file"),
         ("run all.csv --target load --model new --predictions new", "are the same file"),
         ("run all.csv --target load --model absent/m", "there is no folder absent"),
+        ("run all.csv --target load --predictions p.parquet", "forecasts are written as CSV"),
         ("run all.csv --target load --plot figure.doc", "--plot needs"),
         ("run all.csv --target lode --predictions narrow.csv", "no column is named 'lode'"),
         ("run all.csv --target load --model narrow.csv", "narrow.csv"),

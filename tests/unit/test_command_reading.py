@@ -211,6 +211,12 @@ def test_numbers_with_units_and_times_are_numbers(read):
     assert column(read, "06:30", "1:15 PM") == [6.5, 13.25]
 
 
+def test_a_target_may_be_boolean_but_not_text(read):
+    assert [row["y"] for row in read("x,load\n1,TRUE\n2,false\n")] == [1, 0]
+    with pytest.raises(CommandError, match="line 2, column 'load': 'low' is not a number"):
+        read("x,load\n1,low\n2,high\n")
+
+
 def test_addresses_versions_and_codes_are_categories(read):
     for values in (["10.0.0.1", "192.168.1.20"], ["1.2.3", "1.10.0"], ["3A", "1st", "B", "7"]):
         assert column(read, *values) == values

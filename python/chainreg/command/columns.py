@@ -276,7 +276,7 @@ def _declared_kind(arrow_type: pa.DataType) -> str | None:
 
 
 def _is_text(arrow_type: pa.DataType) -> bool:
-    return arrow_type in (pa.string(), pa.large_string())
+    return bool(pa.types.is_string(arrow_type))
 
 
 def _commonest(votes: list[str]) -> str | None:

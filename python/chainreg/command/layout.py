@@ -77,10 +77,10 @@ class Layout:
         self.target: str | None = saved.get("target") or options.target
         if options.target and folded(options.target) != folded(self.target or ""):
             raise CommandError(f"the model forecasts {self.target!r}, not {options.target!r}")
-        self._label = Column(self.target or "", "number")
+        self._label = Column(self.target or "")
         if "label" in saved:
             self._label = Column.from_json(self._label.name, saved["label"])
-        self._label.advice = ", as the target must be"
+        self._label.advice = "; fix it, or give --missing TEXT"
         self._label.notation = Notation(options.notation.decimal)
         self._ignored = sorted({*saved.get("ignore", []), *options.ignore})
         self._markers = sorted({*saved.get("missing", []), *options.missing})
@@ -169,7 +169,8 @@ class Layout:
             self.columns |= {name: self._configure(Column(name)) for name in free}
         if not self.columns:
             raise CommandError("the input has no column to forecast from")
-        for name in filter(None, (*self._sources.values(), self._target_source)):
+        kept = (find_column(name, self._header) for name in self._options.keep)
+        for name in filter(None, (*self._sources.values(), self._target_source, *kept)):
             if not is_readable(arrow_type := batch.columns[name].type):
                 raise CommandError(f"column {name!r} holds {arrow_type}; --ignore leaves it out")
 
@@ -195,6 +196,9 @@ class Layout:
             pairs.append((self._label, batch.columns.get(self._target_source or "", absent)))
         for column, cells in pairs:
             column.observe(cells, batch, self._missing)
+        if self._learning and self._label.kind not in (None, "number", "boolean"):
+            self._label.kind, self._label.suspect = "number", None  # converting names the cell
+            self._label.observe(pairs[-1][1], batch, self._missing)
         shared = _shared_notation([column.notation for column, _ in pairs])
         arrays = [column.convert(cells, batch, self._missing, shared) for column, cells in pairs]
         labels = np.full(len(batch), np.nan)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from chainreg.command.messages import CommandError
 
+_OTHER_FORMATS = (".gz", ".parquet", ".json", ".jsonl", ".xlsx")
 _FORMULA = r"^\s*[=+\-@\t\r]"
 _NUMBER = r"^\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*$"
 
@@ -63,6 +64,8 @@ class ForecastWriter:
     """One line a row. The file is opened at the first row, so an early error leaves it alone."""
 
     def __init__(self, path: str, kept_names: Iterable[str]) -> None:
+        if Path(path).suffix.lower() in _OTHER_FORMATS:
+            raise CommandError(f"forecasts are written as CSV, which {path} would not suggest")
         self._path = path
         self._names = [*dict.fromkeys(kept_names), "prediction"]
         self._file: IO[bytes] | None = None

@@ -90,11 +90,12 @@ def describe_run(summary: dict[str, Any]) -> str:
 
 def describe_model(facts: dict[str, Any]) -> str:
     """Format what `inspect` gave."""
-    settings = " ".join(f"{key}={json.dumps(value)}" for key, value in facts["settings"].items())
+    given = {key: value for key, value in facts["settings"].items() if value is not None}
+    settings = " ".join(f"{key}={json.dumps(value)}" for key, value in given.items())
     columns = (f"{name} ({kind})" if kind else name for name, kind in facts["columns"].items())
     fields = {
         "learner": facts["learner"],
-        "settings": settings,
+        "settings": settings or "the defaults",
         "target": facts["target"] or "not recorded",
         "rows": f"{facts['rows']:,}",
         "memory": f"{facts['nbytes']:,} bytes",

@@ -62,8 +62,8 @@ def run(job: Job) -> None:
         raise CommandError("name the column to forecast with --target COLUMN")
     draw = _prepare_plot(job.plot) if job.plot else None
     score = Score(baselines, Sample() if draw else None)
-    source = Source(job.data, job.encoding, job.delimiter)
     writer = ForecastWriter(job.predictions, job.columns.keep) if job.predictions else None
+    source = Source(job.data, job.encoding, job.delimiter)
     feed = Feed(model, layout, score, writer)
     saver = _Saver(job, model, layout, score)
     began = time.perf_counter()
@@ -164,7 +164,7 @@ def _prepare_plot(path: str) -> Callable[[Learner, Sample], None]:
         rows, labels, forecasts = sample.columns()
         named = {report.TITLES[name]: values for name, values in forecasts.items()}
         try:
-            plot.summary(labels, named, model, rows=rows).savefig(path)
+            plot.summary(named, labels, model, rows=rows).savefig(path)
         except OSError as error:
             raise CommandError(f"cannot write {path}: {error.strerror}") from None
 

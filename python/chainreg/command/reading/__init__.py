@@ -1,5 +1,6 @@
 """Files and pipes as batches of named columns. The format comes from the content."""
 
+import csv
 import gzip
 import io
 import os
@@ -53,7 +54,7 @@ class Source:
             yield from self._read(wanted)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise CommandError(f"{self.name} is a damaged gzip file: {error}") from None
-        except (OSError, pa.ArrowException) as error:
+        except (OSError, UnicodeError, csv.Error, pa.ArrowException) as error:
             raise CommandError(f"cannot read {self.name}: {error}") from None
         finally:
             if not self.is_pipe:  # closing a pipe would wait for the thread that reads it

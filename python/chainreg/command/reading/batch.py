@@ -1,5 +1,6 @@
 """What every reader yields."""
 
+import functools
 import unicodedata
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 
+@functools.lru_cache(4096)
 def folded(text: str) -> str:
     """Reduce a name or a category to what people mean by it: no case, no padding."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -11,6 +11,7 @@ from chainreg.command.messages import CommandError
 from chainreg.command.reading.batch import Batch
 
 _CELLS_A_BATCH = 1 << 18
+_OTHER_TEXT = (pa.large_string(), pa.string_view())
 _READ_BYTES = 1 << 16
 
 
@@ -26,7 +27,7 @@ def read_parquet(stream: IO[bytes]) -> Iterator[Batch]:
         if len(set(table.column_names)) < table.num_columns:
             raise CommandError("two columns of the Parquet file have the same name")
         columns = {
-            name: cells.combine_chunks()
+            name: (cells.cast(pa.string()) if cells.type in _OTHER_TEXT else cells).combine_chunks()
             for name, cells in zip(table.column_names, table.columns, strict=True)
             if not name.startswith("__index_level_")  # the row numbers of a pandas frame
         }
