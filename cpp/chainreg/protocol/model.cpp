@@ -1,27 +1,15 @@
 // The driver's validation, single rows and state. Batches are in model_batches.cpp.
 #include "chainreg/protocol/model.hpp"
 
-#include <bit>
 #include <cmath>
 
 #include "chainreg/protocol/model_call.hpp"
 #include "chainreg/schema/input_error.hpp"
 #include "chainreg/support/buffer.hpp"
+#include "chainreg/support/finite.hpp"
 #include "chainreg/support/text.hpp"
 
 namespace chainreg {
-namespace {
-
-/// Tests the exponent bits, with no branch in the loop so that it vectorizes.
-bool all_finite(Row x) noexcept {
-  std::uint64_t carries = 0;
-  for (const double value : x) {
-    carries |= (std::bit_cast<std::uint64_t>(value) & 0x7ff0000000000000) + 0x0010000000000000;
-  }
-  return carries >> 63U == 0;
-}
-
-}  // namespace
 
 Model::Model(std::shared_ptr<Learner> learner)
     : learner_(std::move(learner)), traits_(learner_->traits()) {}
@@ -71,17 +59,10 @@ Row Model::check_row(const Table& x, std::size_t row, std::optional<Layout>& gro
     binding_.grow(x, row, *grown, traits_);
   }
   const Layout& layout = grown ? *grown : schema_.layout;
-  Row encoded;
-  if (!x.named && x.tags == nullptr && x.column_stride == 1 && layout.plain()) {
-    encoded = {x.values + x.at(row, 0), x.columns};
-  }
-  if (encoded.empty() || !all_finite(encoded)) {
-    row_.resize(layout.width());
-    schema_.encode(x, row, binding_, layout, traits_, row_.data());
-    encoded = row_;
-  }
-  check_range(encoded, row, layout);
-  return encoded;
+  row_.resize(layout.width());
+  schema_.encode(x, row, binding_, layout, traits_, row_.data());
+  check_range(row_, row, layout);
+  return row_;
 }
 
 Row Model::check_only_row(const Table& x, std::optional<Layout>& grown) {

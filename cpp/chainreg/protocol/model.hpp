@@ -62,12 +62,15 @@ class Model {
   Row check_row(const Table& x, std::size_t row, std::optional<Layout>& grown);
   /// `check_row` for a table of one row, not yet bound.
   Row check_only_row(const Table& x, std::optional<Layout>& grown);
+  /// Validates rows of a bound table, with their labels and weights unless those are null.
+  void check_rows(const Table& x, std::size_t first, std::size_t rows, const double* y,
+                  const double* w, std::optional<Layout>& grown);
   void check_range(Row encoded, std::size_t row, const Layout& layout) const;
   void check_label(double y, double w, std::size_t row) const;
   /// Learns a run of valid rows from `first`, at least one, and returns its length.
   std::size_t learn_run(const Table& x, std::size_t first, const double* y, const double* w,
                         double* forecasts);
-  /// The valid rows from `first`, copied into `storage` unless they are direct and contiguous.
+  /// The valid rows from `first`, copied into `storage` unless they can be used in place.
   Block encode_block(const Table& x, std::size_t first, std::size_t rows, const Layout& layout,
                      std::vector<double>& storage) const;
 

@@ -7,6 +7,7 @@
 
 #include "chainreg/protocol/model.hpp"
 #include "chainreg/protocol/model_call.hpp"
+#include "chainreg/support/finite.hpp"
 
 namespace chainreg {
 namespace {
@@ -39,14 +40,43 @@ class Poller {
 Block Model::encode_block(const Table& x, std::size_t first, std::size_t rows, const Layout& layout,
                           std::vector<double>& storage) const {
   const std::size_t width = layout.width();
-  if (is_direct(x) && x.row_stride == static_cast<std::ptrdiff_t>(width)) {
+  if (x.is_packed() && binding_.is_identity(layout))
     return {x.values + x.at(first, 0), rows, width};
-  }
   storage.resize(rows * width);
+  if (x.tags == nullptr && layout.plain() && binding_.is_complete(layout)) {
+    for (std::size_t c = 0; c < width; ++c) {
+      double* slot = storage.data() + binding_[c];
+      for (std::size_t i = 0; i < rows; ++i) slot[i * width] = x.value(first + i, c);
+    }
+    return {storage.data(), rows, width};
+  }
   for (std::size_t i = 0; i < rows; ++i) {
     schema_.encode(x, first + i, binding_, layout, traits_, storage.data() + i * width);
   }
   return {storage.data(), rows, width};
+}
+
+void Model::check_rows(const Table& x, std::size_t first, std::size_t rows, const double* y,
+                       const double* w, std::optional<Layout>& grown) {
+  // Complete numeric rows are checked in one sweep. If that finds a fault, the loop words it.
+  const Layout& layout = grown ? *grown : schema_.layout;
+  if (x.tags == nullptr && w == nullptr && layout.plain() && binding_.is_complete(layout)) {
+    std::vector<double> storage;
+    const Block block = encode_block(x, first, rows, layout, storage);
+    if (all_finite({block.data, rows * block.width}) &&
+        (y == nullptr || all_finite({y + first, rows}))) {
+      try {
+        for (std::size_t i = 0; i < rows; ++i) learner_->check(block[i]);
+        for (std::size_t i = 0; y != nullptr && i < rows; ++i) learner_->check_label(y[first + i]);
+        return;
+      } catch (const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch)
+      }
+    }
+  }
+  for (std::size_t row = first; row < first + rows; ++row) {
+    check_row(x, row, grown);
+    if (y != nullptr) check_label(y[row], w == nullptr ? 1 : w[row], row);
+  }
 }
 
 void Model::read(const Table& x, const BlockReader& reader, Batch& batch) {
@@ -56,9 +86,9 @@ void Model::read(const Table& x, const BlockReader& reader, Batch& batch) {
   binding_.bind(x, schema_.layout, traits_);
   if (!batch.allow_absent) binding_.require_all(x, schema_.layout);
   std::optional<Layout> grown;
-  for (std::size_t row = 0; row < x.rows; ++row) {
-    check_row(x, row, grown);
-    poller.after(1);
+  for (std::size_t first = 0; first < x.rows; first += kBlockRows) {
+    check_rows(x, first, std::min(kBlockRows, x.rows - first), nullptr, nullptr, grown);
+    poller.after(kBlockRows);
   }
 
   // Blocks are claimed in order and always finished, so after a stop the rows done are a prefix.
@@ -115,7 +145,8 @@ std::size_t Model::learn_run(const Table& x, std::size_t first, const double* y,
     ++last;
   }
   static const std::vector<double> kOnes(kBlockRows, 1.0);
-  learner_->learn_block(encode_block(x, first, last - first, layout, row_), y + first,
+  std::vector<double> storage;
+  learner_->learn_block(encode_block(x, first, last - first, layout, storage), y + first,
                         w == nullptr ? kOnes.data() : w + first, forecasts + first);
   if (expands) schema_.observe(x, first, binding_, y[first], forecasts[first]);
   n_rows_ += last - first;
@@ -129,10 +160,9 @@ void Model::progressive(const Table& x, const double* y, const double* w, double
   Poller poller(batch);
   binding_.bind(x, schema_.layout, traits_);
   std::optional<Layout> grown;
-  for (std::size_t row = 0; row < x.rows; ++row) {
-    check_row(x, row, grown);
-    check_label(y[row], w == nullptr ? 1 : w[row], row);
-    poller.after(1);
+  for (std::size_t first = 0; first < x.rows; first += kBlockRows) {
+    check_rows(x, first, std::min(kBlockRows, x.rows - first), y, w, grown);
+    poller.after(kBlockRows);
   }
 
   binding_.bind(x, schema_.layout, traits_);
@@ -149,7 +179,6 @@ void Model::progressive(const Table& x, const double* y, const double* w, double
       }
     }
   });
-  row_ = std::vector<double>();  // it held a block
   batch.rows_done = done;
   if (interrupt) std::rethrow_exception(interrupt);
 }

@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -17,6 +18,15 @@ class Binding {
 
   /// The layout's index of a column of the table, or `Layout::kAbsent`.
   std::size_t operator[](std::size_t column) const noexcept { return targets_[column]; }
+
+  /// Whether the table has exactly the layout's columns, all of them settled.
+  [[nodiscard]] bool is_complete(const Layout& layout) const noexcept {
+    return !open_ && targets_.size() == layout.columns().size();
+  }
+  /// Whether, moreover, they are numbers and in the layout's order.
+  [[nodiscard]] bool is_identity(const Layout& layout) const noexcept {
+    return is_complete(layout) && layout.plain() && std::ranges::is_sorted(targets_);
+  }
 
   /// Throws if the table lacks one of the layout's columns.
   void require_all(const Table& table, const Layout& layout) const;

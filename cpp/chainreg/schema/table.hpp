@@ -56,6 +56,11 @@ struct Table {
   bool named = false;
   const NameView* names = nullptr;
 
+  /// Whether it is numbers alone, row after row with no gaps.
+  [[nodiscard]] bool is_packed() const noexcept {
+    return tags == nullptr && (column_stride == 1 || columns == 1) &&
+           row_stride == static_cast<std::ptrdiff_t>(columns);
+  }
   [[nodiscard]] std::ptrdiff_t at(std::size_t row, std::size_t column) const noexcept {
     return static_cast<std::ptrdiff_t>(row) * row_stride +
            static_cast<std::ptrdiff_t>(column) * column_stride;
