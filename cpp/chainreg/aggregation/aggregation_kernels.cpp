@@ -14,6 +14,9 @@ using simd::splat;
 using simd::store;
 using weights::kInfinity;
 
+/// Multiplying by e to this power neither overflows a weight nor revives one that underflowed.
+constexpr double kSafeExponent = 30;
+
 Doubles magnitude(Doubles v) { return simd::max(v, -v); }
 
 /// `values` where the experts from i on are awake, and `otherwise` elsewhere.
@@ -29,6 +32,15 @@ double largest_awake(const Advice& advice, Score score) {
     top = simd::max(top, if_awake(advice, i, score(i), -kInfinity));
   }
   return simd::largest(top);
+}
+
+/// Whether `test(i)` holds in any lane. A branch on it is predicted, so later work need not wait for
+/// it, as it would for a maximum.
+template <class Test>
+bool any(const Advice& advice, Test test) {
+  bool found = false;
+  for (std::size_t i = 0; i < advice.size; i += kDoubles) found |= weights::any_lane(test(i));
+  return found;
 }
 
 /// A power of two within a factor of 4 of x, if x is normal. Its inverse is normal too.
@@ -100,10 +112,17 @@ double weigh_polynomial(const double* regrets, const double* variances, double f
 double weigh_bernstein(const double* regrets, const double* rates, double first_rate,
                        Advice& advice) {
   const auto exponent = [=](std::size_t i) { return load(rates + i) * load(regrets + i); };
-  const double top = largest_awake(advice, exponent);
-  return weigh_or_uniform(advice, [=](std::size_t i) {
-    return simd::max(load(rates + i), splat(first_rate)) * simd::exp(exponent(i) - top);
-  });
+  const auto weigh_below = [&](auto shift) {
+    return weigh_or_uniform(advice, [=](std::size_t i) {
+      return simd::max(load(rates + i), splat(first_rate)) * simd::exp(exponent(i) - shift);
+    });
+  };
+  // The top exponent is mostly small, and then needs no subtracting.
+  const auto any_above = [&](double limit) {
+    return any(advice, [&](auto i) { return if_awake(advice, i, exponent(i), -kInfinity) > limit; });
+  };
+  if (any_above(-kSafeExponent) && !any_above(kSafeExponent)) return weigh_below(0);
+  return weigh_below(largest_awake(advice, exponent));
 }
 
 double substitute(const double* regrets, double rate, double center, double radius,
@@ -118,15 +137,15 @@ double substitute(const double* regrets, double rate, double center, double radi
 }
 
 /// The forecast less those of the experts from i on; 0 where asleep.
-Doubles differences(const Outcome& outcome, const Advice& advice, std::size_t i) {
-  const Doubles halves = outcome.forecast / 2 - load(advice.forecasts + i) / 2;
-  return if_awake(advice, i, halves * outcome.scale, 0);
+Doubles differences(double forecast, double scale, const Advice& advice, std::size_t i) {
+  const Doubles halves = forecast / 2 - load(advice.forecasts + i) / 2;
+  return if_awake(advice, i, halves * scale, 0);
 }
 
-void linear_regrets(const Outcome& outcome, double slope, Advice& advice) {
+void linear_regrets(double forecast, double scale, double slope, Advice& advice) {
   const Advice row = advice;
   for (std::size_t i = 0; i < row.size; i += kDoubles) {
-    store(row.regrets + i, slope * differences(outcome, row, i));
+    store(row.regrets + i, slope * differences(forecast, scale, row, i));
   }
 }
 
@@ -137,9 +156,9 @@ void loss_regrets(const Outcome& outcome, bool centered, Advice& advice) {
   const double normalizer = centered ? 1 / row.total : 0;
   Doubles weighted{};
   for (std::size_t i = 0; i < row.size; i += kDoubles) {
-    const Doubles d = differences(at, row, i);
+    const Doubles d = differences(at.forecast, at.scale, row, i);
     const Doubles r =
-        at.square != 0 ? d * (2 * at.error - d) : kinked(splat(at.error)) - kinked(at.error - d);
+        at.square ? d * (2 * at.error - d) : kinked(splat(at.error)) - kinked(at.error - d);
     weighted = simd::fma(normalizer * load(row.weights + i), r, weighted);
     store(row.regrets + i, r);
   }
@@ -157,21 +176,74 @@ void add(double* regrets, const Advice& advice) {
   }
 }
 
-SoftMaximum soft_maximum(const double* scores, const double* factors, double rate,
-                         const Advice& advice) {
-  const double top = largest_awake(advice, [=](std::size_t i) { return load(scores + i); });
+/// ln(1 + s) for s >= 0. Most rounds have a tiny s, whose series takes a third of the time.
+double log_one_plus(double s) {
+  if (s > 0x1p-9) return __builtin_log1p(s);
+  const double s2 = s * s;
+  return s + s2 * ((s * (1.0 / 3) - 0.5) + s2 * ((s * 0.2 - 0.25) - s2 * (1.0 / 6)));
+}
+
+/// e^x - 1 for |x| <= 1/16, in half the time of the general exponential.
+Doubles small_expm1(Doubles x) {
+  const Doubles x2 = x * x;
+  const auto pair = [x](double a, double b) { return simd::fma(x, splat(1 / b), splat(1 / a)); };
+  const Doubles low = simd::fma(x2, pair(2, 6), x);
+  const Doubles high = simd::fma(x2, pair(720, 5040), pair(24, 120));
+  return simd::fma(x2 * x2, simd::fma(x2 * x2, pair(40320, 362880), high), low);
+}
+
+bool all_small(double rate, const Advice& advice) {
+  return !any(advice, [&](auto i) { return magnitude(rate * load(advice.regrets + i)) > 1.0 / 16; });
+}
+
+double mixability_gap(const double* earlier, double rate, const Advice& advice) {
+  const double inverse_total = 1 / advice.total;
+  const double inverse_rate = 1 / rate;
+  const auto exponent = [&](std::size_t i) { return rate * load(advice.regrets + i); };
+  const auto gap_by = [&](auto expm1) {
+    Doubles growth{};
+    for (std::size_t i = 0; i < advice.size; i += kDoubles) {
+      growth = simd::fma(inverse_total * load(advice.weights + i), expm1(exponent(i)), growth);
+    }
+    // Since sum w r = 0, only rounding could make this negative.
+    return log_one_plus(__builtin_fabs(simd::sum(growth))) * inverse_rate;
+  };
+  if (all_small(rate, advice)) return gap_by([](Doubles x) { return small_expm1(x); });
+  if (!any(advice, [&](auto i) { return exponent(i) > kSafeExponent; })) {
+    return gap_by([](Doubles x) { return simd::exp(x) - 1; });
+  }
+
+  // With the earlier regrets in the exponents, an expert whose weight underflowed still counts.
+  const auto score = [&](std::size_t i) {
+    return load(advice.regrets + i) + (earlier == nullptr ? Doubles{} : load(earlier + i));
+  };
+  const double top = largest_awake(advice, score);
   Doubles sum{};
   for (std::size_t i = 0; i < advice.size; i += kDoubles) {
-    const Doubles term = if_awake(advice, i, simd::exp(rate * (load(scores + i) - top)), 0);
-    sum += factors == nullptr ? term : term * load(factors + i);
+    const Doubles term = if_awake(advice, i, simd::exp(rate * (score(i) - top)), 0);
+    sum += earlier == nullptr ? term * load(advice.weights + i) : term;
   }
-  return {top, simd::sum(sum)};
+  const double rise = earlier == nullptr ? top : top - advice.top;
+  return simd::max(rise + __builtin_log(simd::sum(sum) * inverse_total) * inverse_rate, 0.0);
 }
 
 void share(double* shares, const double* joined, double rate, double kept, double each,
            const Advice& advice) {
   const std::size_t size = advice.size;
-  const double factor = kept / weights::tilt(shares, advice.regrets, size, rate);
+  double total = 0;
+  if (all_small(rate, advice)) {
+    Doubles sum{};
+    for (std::size_t i = 0; i < size; i += kDoubles) {
+      const Doubles before = load(shares + i);
+      const Doubles after = simd::fma(before, small_expm1(rate * load(advice.regrets + i)), before);
+      sum += after;
+      store(shares + i, after);
+    }
+    total = simd::sum(sum);
+  } else {
+    total = weights::tilt(shares, advice.regrets, size, rate);
+  }
+  const double factor = kept / total;
   for (std::size_t i = 0; i < size; i += kDoubles) {
     store(shares + i, simd::fma(splat(factor), load(shares + i), each * load(joined + i)));
   }
@@ -193,11 +265,11 @@ double add_bernstein(double* regrets, double* variances, double* peaks, double* 
                      double log_experts, const Advice& advice) {
   const Advice row = advice;
   // An expert's first regret sets its rate, so one that is only rounding error must not count.
-  Doubles largest{};
-  for (std::size_t i = 0; i < row.size; i += kDoubles) {
-    largest = simd::max(largest, magnitude(load(row.regrets + i)));
+  const auto size_of = [&](std::size_t i) { return magnitude(load(row.regrets + i)); };
+  double negligible = 0;
+  if (any(row, [&](auto i) { return (load(peaks + i) == 0) & (size_of(i) > 0); })) [[unlikely]] {
+    negligible = simd::max(0x1p-30 * largest_awake(row, size_of), 0x1p-900);
   }
-  const double negligible = simd::max(0x1p-30 * simd::largest(largest), 0x1p-900);
 
   Doubles least = splat(kInfinity);
   for (std::size_t i = 0; i < row.size; i += kDoubles) {
@@ -229,7 +301,7 @@ const AggregationKernels& AggregationKernels::at<simd::kLevel>() {
                                              aggregation::linear_regrets,
                                              aggregation::loss_regrets,
                                              aggregation::add,
-                                             aggregation::soft_maximum,
+                                             aggregation::mixability_gap,
                                              aggregation::share,
                                              aggregation::add_with_squares,
                                              aggregation::add_bernstein};

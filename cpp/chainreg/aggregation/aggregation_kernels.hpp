@@ -25,16 +25,10 @@ struct Outcome {
   double forecast = 0;
   double scale = 0;  ///< Differences are (a/2 - b/2) * scale, which cannot overflow.
   double error = 0;  ///< The difference of the forecast and the label.
-  /// The loss of an error e is square * e^2 + max(over * e, -under * e).
-  double square = 0;
+  /// The loss of an error e is e^2, or else max(over * e, -under * e).
+  bool square = true;
   double over = 0;
   double under = 0;
-};
-
-/// ln(sum) + rate * top is the logarithm of a sum of exponentials.
-struct SoftMaximum {
-  double top;
-  double sum;
 };
 
 /// The aggregators' loops over experts. Each `weigh_*` fills the weights and returns their mean
@@ -57,16 +51,16 @@ struct AggregationKernels {
   double (*substitute)(const double* regrets, double rate, double center, double radius,
                        const Advice& advice);
 
-  /// r = slope * (forecast - p).
-  void (*linear_regrets)(const Outcome& outcome, double slope, Advice& advice);
+  /// r = slope * (forecast - p), with the difference scaled as in `Outcome`.
+  void (*linear_regrets)(double forecast, double scale, double slope, Advice& advice);
   /// r = loss(forecast) - loss(p); less its weighted mean if `centered`.
   void (*loss_regrets)(const Outcome& outcome, bool centered, Advice& advice);
 
   /// regrets += r.
   void (*add)(double* regrets, const Advice& advice);
-  /// The sum over those awake of exp(rate * scores), times `factors` unless that is null.
-  SoftMaximum (*soft_maximum)(const double* scores, const double* factors, double rate,
-                              const Advice& advice);
+  /// ln(sum w exp(rate r)) / rate, for normalized w. `earlier` is null, or the regrets that
+  /// `weigh_exponential` made the weights from.
+  double (*mixability_gap)(const double* earlier, double rate, const Advice& advice);
   /// shares *= exp(rate * r), normalize, and add `each` to every share that is `joined`.
   void (*share)(double* shares, const double* joined, double rate, double kept, double each,
                 const Advice& advice);

@@ -121,6 +121,15 @@ void Aggregator::grow_unit(Advice& advice, double y) {
   std::visit([&](auto& method) { method.rescale(shift); }, panel_.weighting);
 }
 
+Outcome Aggregator::outcome_at(double forecast, double y) const {
+  return {.forecast = forecast,
+          .scale = unit_.scale(),
+          .error = unit_.difference(forecast, y),
+          .square = options_.loss.square,
+          .over = options_.loss.over,
+          .under = options_.loss.under};
+}
+
 void Aggregator::update(Row x, double y, double /*w*/, Round& round) {
   if (round.admits) panel_.admit(x);
   width_ = std::max(width_, x.size());
@@ -133,20 +142,20 @@ void Aggregator::update(Row x, double y, double /*w*/, Round& round) {
   grow_unit(advice, y);
 
   const Loss& loss = options_.loss;
-  const Outcome outcome{.forecast = round.forecast,
-                        .scale = unit_.scale(),
-                        .error = unit_.difference(round.forecast, y),
-                        .square = loss.square ? 1.0 : 0.0,
-                        .over = loss.over,
-                        .under = loss.under};
+  bool informative = true;
   if (options_.gradient_trick) {
-    kernels().linear_regrets(outcome, loss.slope(outcome.error), advice);
+    const double error = unit_.difference(round.forecast, y);
+    kernels().linear_regrets(round.forecast, unit_.scale(), loss.slope(error), advice);
+    informative = error != 0;
+  } else if (std::holds_alternative<ScheduledHedge>(panel_.weighting)) {
+    // The textbook charges a sleeping expert the loss of the forecast.
+    kernels().loss_regrets(outcome_at(round.forecast, y), false, advice);
   } else {
-    // The textbook charges a sleeping expert the forecast's loss; the others, the mean loss.
-    const bool centered = !std::holds_alternative<ScheduledHedge>(panel_.weighting);
-    kernels().loss_regrets(outcome, centered, advice);
+    // The others charge it the mean loss. Any point then serves to measure from, and this one is
+    // known before the weights are.
+    const double nearest = std::clamp(y, advice.lowest, advice.highest);
+    kernels().loss_regrets(outcome_at(nearest, y), true, advice);
   }
-  const bool informative = !options_.gradient_trick || outcome.error != 0;
   std::visit([&](auto& method) { method.learn(panel_.roster, advice, informative); },
              panel_.weighting);
 }

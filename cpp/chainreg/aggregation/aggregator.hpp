@@ -67,6 +67,7 @@ class Aggregator final : public TwoStepLearner<Round> {
 
   void read(const Panel& panel, Row x, Round& round) const;
   [[nodiscard]] double forecast_with(const Panel& panel, Row x, Round& round) const;
+  [[nodiscard]] Outcome outcome_at(double forecast, double y) const;
   void grow_unit(Advice& advice, double y);
   [[nodiscard]] int loss_exponent() const { return options_.loss.degree() * unit_.exponent(); }
 

@@ -25,14 +25,6 @@ double tuned_rate(const Roster& roster, double gap) {
   return rate < kHighestRate ? rate : kHighestRate;
 }
 
-/// ln(sum w exp(rate r)) / rate, for normalized weights. Since sum w r = 0, only rounding could
-/// make it negative.
-double mixability_gap(SoftMaximum after, double top_before, double total_before, double rate) {
-  const double inverse_total = 1 / total_before;
-  const double inverse_rate = 1 / rate;
-  return std::max(0.0, after.top - top_before + std::log(after.sum * inverse_total) * inverse_rate);
-}
-
 enum class Sign : std::uint8_t { any, nonnegative };
 
 /// No run comes near the limit, and below it no sum overflows.
@@ -118,11 +110,8 @@ double AdaHedge::weigh(const Roster& roster, Advice& advice) const {
 }
 
 void AdaHedge::learn(const Roster& roster, const Advice& advice, bool /*informative*/) {
-  const double rate = tuned_rate(roster, gap_);
+  gap_ += kernels().mixability_gap(regrets_.data(), tuned_rate(roster, gap_), advice);
   kernels().add(regrets_.data(), advice);
-  // From the sums and not the weights, so that an expert whose weight underflowed still counts.
-  const SoftMaximum after = kernels().soft_maximum(regrets_.data(), nullptr, rate, advice);
-  gap_ += mixability_gap(after, advice.top, advice.total, rate);
 }
 
 void AdaHedge::admit(const Roster& roster) { regrets_.resize(roster.joined.size()); }
@@ -149,8 +138,7 @@ double FixedShare::weigh(const Roster& /*roster*/, Advice& advice) const {
 void FixedShare::learn(const Roster& roster, const Advice& advice, bool /*informative*/) {
   double rate = given_rate_ ? rate_in_unit(*given_rate_, loss_exponent_) : tuned_rate(roster, gap_);
   if (!given_rate_) {
-    const SoftMaximum after = kernels().soft_maximum(advice.regrets, advice.weights, rate, advice);
-    gap_ += mixability_gap(after, 0, advice.total, rate);
+    gap_ += kernels().mixability_gap(nullptr, rate, advice);
     rate = tuned_rate(roster, gap_);
   }
   ++rounds_;

@@ -51,6 +51,17 @@ inline void store_first(double* to, std::size_t count, Doubles values) noexcept 
 #endif
 }
 
+/// Whether a comparison of vectors holds in any lane.
+inline bool any_lane(simd::Longs holds) noexcept {
+#if defined(__AVX512F__)
+  return _mm512_movepi64_mask(__builtin_bit_cast(__m512i, holds)) != 0;
+#elif defined(__AVX2__)
+  return _mm256_movemask_pd(__builtin_bit_cast(__m256d, holds)) != 0;
+#else
+  return (holds[0] | holds[1]) != 0;
+#endif
+}
+
 /// The mean rule, a vector of experts at a time. The weights need not sum to 1.
 class WeightedMean {
  public:
