@@ -34,8 +34,8 @@ double largest_awake(const Advice& advice, Score score) {
   return simd::largest(top);
 }
 
-/// Whether `test(i)` holds in any lane. A branch on it is predicted, so later work need not wait for
-/// it, as it would for a maximum.
+/// Whether `test(i)` holds in any lane. A branch on it is predicted, so later work need not wait
+/// for it, as it would for a maximum.
 template <class Test>
 bool any(const Advice& advice, Test test) {
   bool found = false;
@@ -119,7 +119,8 @@ double weigh_bernstein(const double* regrets, const double* rates, double first_
   };
   // The top exponent is mostly small, and then needs no subtracting.
   const auto any_above = [&](double limit) {
-    return any(advice, [&](auto i) { return if_awake(advice, i, exponent(i), -kInfinity) > limit; });
+    return any(advice,
+               [&](auto i) { return if_awake(advice, i, exponent(i), -kInfinity) > limit; });
   };
   if (any_above(-kSafeExponent) && !any_above(kSafeExponent)) return weigh_below(0);
   return weigh_below(largest_awake(advice, exponent));
@@ -138,7 +139,7 @@ double substitute(const double* regrets, double rate, double center, double radi
 
 /// The forecast less those of the experts from i on; 0 where asleep.
 Doubles differences(double forecast, double scale, const Advice& advice, std::size_t i) {
-  const Doubles halves = forecast / 2 - load(advice.forecasts + i) / 2;
+  const Doubles halves = simd::fma(splat(forecast), splat(0.5), -0.5 * load(advice.forecasts + i));
   return if_awake(advice, i, halves * scale, 0);
 }
 
@@ -193,7 +194,8 @@ Doubles small_expm1(Doubles x) {
 }
 
 bool all_small(double rate, const Advice& advice) {
-  return !any(advice, [&](auto i) { return magnitude(rate * load(advice.regrets + i)) > 1.0 / 16; });
+  return !any(advice,
+              [&](auto i) { return magnitude(rate * load(advice.regrets + i)) > 1.0 / 16; });
 }
 
 double mixability_gap(const double* earlier, double rate, const Advice& advice) {

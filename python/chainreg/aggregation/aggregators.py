@@ -45,7 +45,7 @@ class Aggregator(Learner, abstract=True):
         features: Sequence[Name] | None,
         **implied: Any,
     ) -> None:
-        checked = {
+        checked: dict[str, Any] = {
             name: _CHECKS[name](name, value) if value is not None or name in _REQUIRED else None
             for name, value in settings.items()
         }

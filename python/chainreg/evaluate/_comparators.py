@@ -156,7 +156,7 @@ def _fit_chain(y: Array, knot_of_row: np.ndarray, steps: Array, measure: Loss) -
     else:
         values = minimize_pinball(design, y, measure.level, equal=[], at_most=at_most)
     # The solver meets the constraints to its tolerance; the result meets them to rounding.
-    return values[0] + np.concatenate([[0.0], np.cumsum(np.clip(np.diff(values), -steps, steps))])
+    return np.cumsum(np.concatenate([values[:1], np.clip(np.diff(values), -steps, steps)]))
 
 
 def _labels(y: ArrayLike) -> Array:

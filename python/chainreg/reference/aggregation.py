@@ -1,17 +1,18 @@
 """The aggregators from their formulas. Each keeps its sums in the data's own units."""
 
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from chainreg.reference.weights import Array, eg_rate, mixable_rate, softmax, substitute
+from chainreg.reference.protocol import Array, Twin
+from chainreg.reference.weights import eg_rate, mixable_rate, softmax, substitute
 
 __all__ = ["BOA", "EG", "EWA", "FixedShare", "MLPoly"]
 
 
-class _Aggregator:
+class _Aggregator(Twin):
     """Sleeping experts, losses and regrets. A subclass brings `_weigh` and `_update`."""
 
     _range = (-np.inf, np.inf)
@@ -25,9 +26,9 @@ class _Aggregator:
         gradient_trick: bool = True,
         features: Sequence[str | int] | None = None,
     ) -> None:
+        super().__init__()
         self._square, self._gradient_trick = loss == "square", gradient_trick
         self._over, self._under = (1.0, 1.0) if quantile is None else (1 - quantile, quantile)
-        self._names = list(features or [])
         self._labels: list[float] = []
         self._rounds = 0
         self._gap = 0.0
@@ -36,17 +37,12 @@ class _Aggregator:
         self._sums = np.zeros((3, 0))
 
     @property
-    def n_rows(self) -> int:
-        return len(self._labels)
-
-    @property
-    def weights(self) -> Array | dict[str | int, float]:
+    def weights(self) -> Array:
         """The weights of a row in which all that have joined are awake."""
         joined = self._joined if self._joined.any() else ~self._joined
-        weights = self._weights(joined) if len(joined) else np.zeros(0)
-        return dict(zip(self._names, weights.tolist(), strict=False)) if self._names else weights
+        return self._weights(joined) if len(joined) else np.zeros(0)
 
-    def predict_one(self, x: Any) -> float:
+    def _predict(self, x: Array) -> float:
         p = self._read(x)
         awake = ~np.isnan(p)
         if awake.any():
@@ -55,8 +51,8 @@ class _Aggregator:
             return float(np.mean(self._labels))
         return float(np.mean(self._range)) if np.isfinite(self._range[0]) else 0.0
 
-    def learn_one(self, x: Any, y: float) -> None:
-        forecast, p = self.predict_one(x), self._read(x)
+    def _learn(self, x: Array, y: float) -> None:
+        forecast, p = self._predict(x), self._read(x)
         awake = ~np.isnan(p)
         self._labels.append(y)
         if not awake.any():
@@ -70,37 +66,22 @@ class _Aggregator:
         self._joined |= awake
         self._update(w, np.where(awake, r, 0), forecast != y or not self._gradient_trick)
 
-    def predict_many(self, X: Any) -> Array:
-        return np.array([self.predict_one(x) for x in X])
-
-    def learn_many(self, X: Any, y: ArrayLike) -> None:
-        self.progressive(X, y)
-
-    def progressive(self, X: Any, y: ArrayLike) -> Array:
-        forecasts = []
-        for x, label in zip(X, np.asarray(y, float).tolist(), strict=True):
-            forecasts.append(self.predict_one(x))
-            self.learn_one(x, label)
-        return np.array(forecasts)
-
-    def _read(self, x: Any) -> Array:
-        """Return the clipped forecasts. Room made for an expert that has not joined has no effect."""
-        if isinstance(x, Mapping):
-            self._names += sorted((name for name in x if name not in self._names), key=str)
-            x = [x.get(name) for name in self._names]
-        p = np.atleast_1d(np.array(x, float))
-        extra = len(p) - len(self._joined)
+    def _read(self, x: Array) -> Array:
+        """Return the clipped forecasts. Room for an expert that has not joined has no effect."""
+        extra = len(x) - len(self._joined)
         self._joined = np.pad(self._joined, (0, extra))
         self._sums = np.pad(self._sums, ((0, 0), (0, extra)))
-        return np.clip(p, *self._range)
+        return np.clip(x, *self._range)
 
     def _weights(self, awake: Any) -> Array:
         weights = np.zeros(len(awake))
         weights[awake] = self._weigh(awake, int((self._joined | awake).sum()))
-        return weights / weights.sum() if weights.any() else awake / awake.sum()
+        return np.asarray(weights / weights.sum() if weights.any() else awake / awake.sum())
 
     def _loss(self, error: Array) -> Array:
-        return error**2 if self._square else np.maximum(self._over * error, -self._under * error)
+        if self._square:
+            return error**2
+        return np.asarray(np.maximum(self._over * error, -self._under * error))
 
     def _slope(self, error: float) -> float:
         return 2 * error if self._square else self._over * (error > 0) - self._under * (error < 0)
@@ -118,12 +99,13 @@ class _Aggregator:
             top += np.log(w[w > 0] @ np.exp(rate * (r[w > 0] - top))) / rate
         self._gap += max(top, 0)
 
-    def _weigh(self, awake: Any, experts: int) -> Array:
+    @abstractmethod
+    def _weigh(self, awake: Any, experts: int) -> Any:
         """Return weights, up to a factor, for those awake among this many `experts`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def _update(self, w: Array, r: Array, informative: bool) -> None:
-        raise NotImplementedError
+        """Take in the regrets r of a round played with the weights w."""
 
 
 class _Hedge(_Aggregator):
@@ -157,7 +139,7 @@ class _Hedge(_Aggregator):
         )
         return eg_rate(experts, largest, self._rounds, self._horizon, self._rate_factor)
 
-    def _weigh(self, awake: Any, experts: int) -> Array:
+    def _weigh(self, awake: Any, experts: int) -> Any:
         regrets, rate = self._sums[0, awake], self._current_rate(experts)
         return softmax(rate * regrets) if np.isfinite(rate) else 1.0 * (regrets == regrets.max())
 
@@ -198,10 +180,10 @@ class FixedShare(_Aggregator):
     def _masses(self) -> Array:
         """Return each expert's mass; one that has not joined has the mean of the others."""
         mass = np.pad(self._mass, (0, len(self._joined) - len(self._mass)))
-        return np.where(mass > 0, mass, 1 / max(np.count_nonzero(mass), 1))
+        return np.where(mass > 0, mass, 1 / max(int(np.count_nonzero(mass)), 1))
 
-    def _weigh(self, awake: Any, experts: int) -> Array:
-        return self._masses()[awake]
+    def _weigh(self, awake: Any, experts: int) -> Any:
+        return np.asarray(self._masses()[awake])
 
     def _update(self, w: Array, r: Array, informative: bool) -> None:
         self._widen_gap(w, r)
@@ -225,7 +207,7 @@ class BOA(_Aggregator):
         rates[rated] = own
         return rates
 
-    def _weigh(self, awake: Any, experts: int) -> Array:
+    def _weigh(self, awake: Any, experts: int) -> Any:
         rates = self._rates(experts)[awake]
         return rates * softmax(rates * self._sums[0, awake])
 
@@ -241,11 +223,11 @@ class BOA(_Aggregator):
 class MLPoly(_Aggregator):
     """w ~ max(R, 0) / (max E^2 + V)."""
 
-    def _weigh(self, awake: Any, experts: int) -> Array:
+    def _weigh(self, awake: Any, experts: int) -> Any:
         regrets, variances, peaks = self._sums
         if not peaks.any():
             return np.ones(awake.sum())
-        return np.asarray(np.maximum(regrets, 0) / (peaks.max() ** 2 + variances))[awake]
+        return (np.maximum(regrets, 0) / (peaks.max() ** 2 + variances))[awake]
 
     def _update(self, w: Array, r: Array, informative: bool) -> None:
         regrets, variances, peaks = self._sums

@@ -6,17 +6,17 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from chainreg.reference.protocol import Array
 
 __all__ = ["MultiVariableEG"]
-
-Array = NDArray[np.float64]
 
 
 def softmax(exponents: Array) -> Array:
     """Return weights proportional to exp(exponents)."""
     weights = np.exp(exponents - exponents.max())
-    return weights / weights.sum()
+    return np.asarray(weights / weights.sum())
 
 
 def mixable_rate(rule: str, bound: float) -> float:
