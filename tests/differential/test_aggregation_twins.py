@@ -47,6 +47,17 @@ def test_aggregator(name, options, seed, experts, sleep, loss):
 
 
 @pytest.mark.parametrize("name", ["EWA", "EG", "FixedShare", "BOA", "MLPoly"])
+def test_a_long_stream_with_a_spike(name):
+    """Late rows have the tiny exponents that the core sums by series, and the spike a huge one."""
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=2500)
+    X = y[:, None] + rng.normal(size=(2500, 3)) * [1, 1.1, 1.3]
+    X[2400, :2] += 300
+    core, twin = (getattr(package, name)().progressive(X, y) for package in (chainreg, reference))
+    assert_allclose(core, twin, rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("name", ["EWA", "EG", "FixedShare", "BOA", "MLPoly"])
 def test_a_growing_scale_changes_the_unit_and_nothing_else(name):
     rng = np.random.default_rng(0)
     scales = 1.5 ** np.arange(300)  # The unit grows twice on the way.

@@ -84,6 +84,17 @@ def test_wild_magnitudes_leave_forecasts_in_the_span_and_a_state_that_loads(cls,
             assert model.weights.sum() == pytest.approx(1, abs=1e-12)
 
 
+@pytest.mark.parametrize("rate", [1e-300, 1.0, 1e300])
+@pytest.mark.parametrize("scale", [1e-300, 1.0, 1e300])
+@pytest.mark.parametrize("cls", [EWA, EG, FixedShare])
+def test_any_rate_leaves_weights_that_sum_to_one(cls, scale, rate):
+    X, y = stream()
+    X[::3, 0] = np.nan
+    model = cls(rate=rate)
+    assert np.isfinite(model.progressive(X * scale, y * scale)).all()
+    assert pickle.loads(pickle.dumps(model)).weights.sum() == pytest.approx(1)
+
+
 @every_class
 def test_a_late_expert_is_one_that_slept_until_it_came(cls):
     X, y = stream(experts=11)

@@ -46,7 +46,7 @@ bool any(const Advice& advice, Test test) {
 /// A power of two within a factor of 4 of x, if x is normal. Its inverse is normal too.
 double binade(double x) {
   const auto bits = __builtin_bit_cast(std::uint64_t, simd::min(simd::max(x, 0x1p-1022), 0x1p1022));
-  return __builtin_bit_cast(double, bits >> 52 << 52);
+  return __builtin_bit_cast(double, bits >> 52U << 52U);
 }
 
 /// Stores the weights and returns their mean forecast. The forecasts are summed in units of their

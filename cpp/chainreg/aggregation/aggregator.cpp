@@ -12,7 +12,7 @@ constexpr double kLargest = std::numeric_limits<double>::max();
 
 std::size_t padded(std::size_t size) { return (size + kPadding - 1) / kPadding * kPadding; }
 
-const Options& validated(const Options& options) {
+Options validated(const Options& options) {
   options.validate();
   return options;
 }

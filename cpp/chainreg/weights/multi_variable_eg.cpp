@@ -87,7 +87,7 @@ void MultiVariableEG::visit(const Archive& archive) {
   archive.array("sums", std::span(sums_));
   archive.array("rounds", std::span(rounds_));
   if (!archive.loading()) return;
-  archive.require(std::ranges::all_of(rounds_, [](std::uint64_t n) { return n >> 53 == 0; }),
+  archive.require(std::ranges::all_of(rounds_, [](std::uint64_t n) { return n >> 53U == 0; }),
                   "rounds");
   for (std::size_t k = 0; k < blocks_.size(); ++k) reweigh(k);
 }

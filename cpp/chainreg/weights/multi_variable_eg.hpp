@@ -17,7 +17,7 @@ namespace chainreg::weights {
 class MultiVariableEG {
  public:
   /// Two doubles are held for each.
-  static constexpr std::size_t kMaxWeights = std::size_t{1} << 27;
+  static constexpr std::size_t kMaxWeights = std::size_t{1} << 27U;
 
   struct Options {
     std::vector<std::size_t> sizes;

@@ -58,7 +58,7 @@ inline bool any_lane(simd::Longs holds) noexcept {
 #elif defined(__AVX2__)
   return _mm256_movemask_pd(__builtin_bit_cast(__m256d, holds)) != 0;
 #else
-  return (holds[0] | holds[1]) != 0;
+  return holds[0] != 0 || holds[1] != 0;
 #endif
 }
 

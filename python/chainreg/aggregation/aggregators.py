@@ -31,8 +31,8 @@ class Aggregator(Learner, abstract=True):
     """What all aggregators share. Each needs no setting, and takes forecasts in their own units.
 
     A row holds one forecast for each expert. An expert whose forecast is NaN, None or absent sleeps
-    through that row, and a named expert may join at any time. With all asleep, the forecast is the
-    mean label so far.
+    through that row, and a named expert may join at any time, unless `features` lists them. With
+    all asleep, the forecast is the mean label so far.
 
     `loss` is "square", "absolute" or "pinball", which needs a `quantile`. With the gradient trick
     an aggregator competes with the best fixed mix of the experts; without it, with the best expert.
