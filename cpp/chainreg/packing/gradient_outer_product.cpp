@@ -2,74 +2,90 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "chainreg/packing/gradient_kernels.hpp"
 #include "chainreg/packing/settings.hpp"
+#include "chainreg/search/metric.hpp"
 #include "chainreg/support/buffer.hpp"
 
 namespace chainreg {
 namespace {
 
-/// Each tile is read once for this many gradients, while it is in the cache.
-constexpr std::size_t kGradientsAtOnce = 32;
+/// Each tile is made once for this many gradients, and stays in the cache meanwhile.
+constexpr std::size_t kGradientsAtOnce = 256;
 /// The padding of the last tile, beyond the reach of any probe.
 constexpr double kFarAway = 1e120;
 
-/// The samples in units of the bandwidth, about the first row, with labels about their mean.
-class Tiles {
+/// Shows the samples in units of the bandwidth, about the first row, with labels about their mean.
+class Tiler {
  public:
-  Tiles(const Samples& samples, std::span<const double> scales, double bandwidth)
-      : dim_(samples.dim()),
-        count_((samples.size() + kTileSamples - 1) / kTileSamples),
-        values_(count_ * (dim_ + 1) * kTileSamples, kFarAway) {
+  Tiler(const Samples& samples, std::span<const double> scales, double bandwidth)
+      : samples_(samples),
+        dim_(samples.dim()),
+        width_(Metric::padded(dim_)),
+        columns_(dim_ * kTileSamples),
+        rows_(width_ * kTileSamples),
+        labels_(kTileSamples) {
+    for (const double scale : scales) factors_.push_back(1 / (scale * bandwidth));
     // Taken about the first label, the mean of constant labels is exact.
-    const double first = samples.y.front();
-    const auto add_offset = [first](double sum, double y) { return sum + (y - first); };
-    const double mean = std::accumulate(samples.y.begin(), samples.y.end(), 0.0, add_offset) /
-                        static_cast<double>(samples.size());
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-      double* sample = &values_[offset(i)];
-      sample[0] = samples.y[i] - first - mean;
-      for (std::size_t k = 0; k < dim_; ++k) {
-        const double z = (samples.x[i * dim_ + k] - samples.x[k]) / (scales[k] * bandwidth);
-        sample[(k + 1) * kTileSamples] = z;
-      }
-    }
+    for (const double y : samples.y) mean_ += y - samples.y.front();
+    mean_ /= static_cast<double>(samples.size());
   }
 
-  [[nodiscard]] std::size_t count() const noexcept { return count_; }
-  [[nodiscard]] const double* tile(std::size_t t) const {
-    return &values_[offset(t * kTileSamples)];
+  void copy_sample(std::size_t i, double* z) const {
+    const double* x = &samples_.x[i * dim_];
+    for (std::size_t k = 0; k < dim_; ++k) z[k] = (x[k] - samples_.x[k]) * factors_[k];
   }
-  void copy_sample(std::size_t i, double* x) const {
-    for (std::size_t k = 0; k < dim_; ++k) x[k] = values_[offset(i) + (k + 1) * kTileSamples];
+
+  /// The tile of the samples from `first`, valid until the next call.
+  Tile tile(std::size_t first) {
+    const std::size_t count = std::min(kTileSamples, samples_.size() - first);
+    if (count < kTileSamples) std::ranges::fill(columns_, kFarAway);
+    for (std::size_t i = 0; i < count; ++i) {
+      copy_sample(first + i, &rows_[i * width_]);
+      for (std::size_t k = 0; k < dim_; ++k) columns_[k * kTileSamples + i] = rows_[i * width_ + k];
+      labels_[i] = samples_.y[first + i] - samples_.y.front() - mean_;
+    }
+    return {.columns = columns_.data(), .rows = rows_.data(), .labels = labels_.data()};
   }
 
  private:
-  [[nodiscard]] std::size_t offset(std::size_t i) const noexcept {
-    return i / kTileSamples * (dim_ + 1) * kTileSamples + i % kTileSamples;
-  }
-
+  Samples samples_;
   std::size_t dim_;
-  std::size_t count_;
-  Buffer<double> values_;
+  std::size_t width_;
+  std::vector<double> factors_;
+  double mean_ = 0;
+  Buffer<double> columns_;
+  Buffer<double> rows_;
+  Buffer<double> labels_;
+};
+
+/// A row at which a gradient is taken, and the sums at its probes, in `kParts` padded vectors.
+struct Site {
+  static constexpr std::size_t kParts = 7;
+
+  Site(double* storage, std::size_t width)
+      : x(storage),
+        ahead{x + width, x + 2 * width, x + 3 * width},
+        behind{x + 4 * width, x + 5 * width, x + 6 * width} {}
+
+  double* x;
+  ProbeSums ahead;
+  ProbeSums behind;
 };
 
 /// The kernel regression at a probe; with no sample in reach, the mean label.
-double fit(const ProbeSums& sums) {
-  return sums.weight > 0 ? sums.weighted_label / sums.weight : 0;
+double fit(const ProbeSums& sums, std::size_t k) {
+  return sums.weights[k] > 0 ? sums.weighted_labels[k] / sums.weights[k] : 0;
 }
 
 /// Adds g g' for one row's gated differences g, and the number of its gates that opened.
-void add_gradient(std::span<const ProbeSums> sums, std::span<double> gradient,
-                  GradientEstimate& estimate) {
+void add_gradient(const Site& site, std::span<double> gradient, GradientEstimate& estimate) {
   const std::size_t dim = gradient.size();
   for (std::size_t k = 0; k < dim; ++k) {
-    const ProbeSums& ahead = sums[2 * k];
-    const ProbeSums& behind = sums[2 * k + 1];
-    const bool open = std::min(ahead.gate_count, behind.gate_count) >= estimate.gate_count;
-    gradient[k] = open ? (fit(ahead) - fit(behind)) / (2 * estimate.step) : 0;
+    const bool open =
+        std::min(site.ahead.gate_counts[k], site.behind.gate_counts[k]) >= estimate.gate_count;
+    gradient[k] = open ? (fit(site.ahead, k) - fit(site.behind, k)) / (2 * estimate.step) : 0;
     estimate.gate_fraction += open ? 1 : 0;
   }
   for (std::size_t i = 0; i < dim; ++i) {
@@ -138,28 +154,31 @@ GradientEstimate gradient_outer_product(const Samples& samples, std::span<const 
                             .gate_count = options.gate_count.value_or(2 * d * std::log(2 * n))};
   if (n < estimate.gate_count) return estimate;
 
-  const Tiles tiles(samples, scales, bandwidth);
-  const ProbeGeometry geometry{
-      .dim = dim, .step = estimate.step / bandwidth, .gate_radius = options.gate_radius};
+  Tiler tiler(samples, scales, bandwidth);
+  const std::size_t width = Metric::padded(dim);
+  const ProbeGeometry geometry{.dim = dim,
+                               .padded_dim = width,
+                               .step = estimate.step / bandwidth,
+                               .gate_radius = options.gate_radius};
   const auto& kernels = simd::kernels<GradientKernels>();
-  std::vector<double> points(kGradientsAtOnce * dim);
   std::vector<double> gradient(dim);
-  std::vector<ProbeSums> sums;
+  Buffer<double> storage;
+  std::vector<Site> sites;
   for (std::size_t first = 0; first < rows; first += kGradientsAtOnce) {
     const std::size_t count = std::min(kGradientsAtOnce, rows - first);
-    sums.assign(count * 2 * dim, ProbeSums{});
+    storage.assign(count * Site::kParts * width, 0);
+    sites.clear();
     for (std::size_t i = 0; i < count; ++i) {
-      tiles.copy_sample((first + i) * samples.size() / rows, &points[i * dim]);
+      const Site& site = sites.emplace_back(&storage[i * Site::kParts * width], width);
+      tiler.copy_sample((first + i) * samples.size() / rows, site.x);
     }
-    for (std::size_t t = 0; t < tiles.count(); ++t) {
+    for (std::size_t sample = 0; sample < samples.size(); sample += kTileSamples) {
       if (poll) poll();
-      for (std::size_t i = 0; i < count; ++i) {
-        kernels.add_tile(tiles.tile(t), &points[i * dim], geometry, &sums[i * 2 * dim]);
-      }
+      const Tile tile = tiler.tile(sample);
+      for (const Site& site : sites)
+        kernels.add_tile(tile, site.x, geometry, site.ahead, site.behind);
     }
-    for (std::size_t i = 0; i < count; ++i) {
-      add_gradient(std::span(sums).subspan(i * 2 * dim, 2 * dim), gradient, estimate);
-    }
+    for (const Site& site : sites) add_gradient(site, gradient, estimate);
   }
   for (double& entry : estimate.matrix) entry /= static_cast<double>(rows);
   estimate.gate_fraction /= static_cast<double>(rows) * d;

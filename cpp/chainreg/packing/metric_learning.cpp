@@ -14,6 +14,8 @@ namespace {
 
 /// No eigenvalue falls below this, so the metric is positive definite in floating point.
 constexpr double kLeastEigenvalue = 1e-10;
+/// A trial has at least one in this many rows, so that it resembles the phase to come.
+constexpr std::size_t kTrialShare = 8;
 
 /// The eigenvalues, at least 0, and eigenvectors of a gradient outer product.
 class Axes {
@@ -156,7 +158,8 @@ LearnedMetric learn_metric(const Samples& samples, std::span<const double> domai
   double power = options.spectrum_powers.front();
   double scale = options.radius_scales.front();
   if (options.spectrum_powers.size() > 1 || options.radius_scales.size() > 1) {
-    const Trial trial(samples, scales, axes, options.trial_rows);
+    const Trial trial(samples, scales, axes,
+                      std::max(options.trial_rows, samples.size() / kTrialShare));
     const auto loss = [&](double p, double s) {
       return trial.loss(axes.spectrum(unit, p, floor), packing, s);
     };

@@ -22,8 +22,9 @@ struct MetricOptions {
   /// loss at the first scale is taken, and then the best scale for it. Ties go to the earlier.
   std::vector<double> spectrum_powers{1};
   std::vector<double> radius_scales{1};
-  /// A candidate is tried on this many of the latest rows, and scored on their second half.
-  std::size_t trial_rows = 2048;
+  /// A candidate is tried on this many of the latest rows, or on an eighth of all if that is
+  /// more, and scored on their second half.
+  std::size_t trial_rows = 1024;
 
   /// Throws std::invalid_argument, naming the option.
   void validate() const;

@@ -6,28 +6,26 @@
 #include <numeric>
 #include <utility>
 
-#include "chainreg/search/distance_kernels.hpp"
 #include "chainreg/simd/dispatch.hpp"
 
 namespace chainreg {
 namespace {
 
 /// A build leaves room to double the points with one split of each leaf and none of a node.
-constexpr std::size_t kBuiltLeafPoints = kLeafPoints - kBlockPoints;
+constexpr std::size_t kBuiltLeafPoints = kLeafPoints * 3 / 4;
 constexpr std::size_t kBuiltChildren = kNodeChildren / 2;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 }  // namespace
 
-BoxTree::BoxTree(const Metric& metric)
+BoxTree::BoxTree(const Metric& metric, PointBatch batch)
     : dim_(metric.dim()),
       padded_dim_(metric.padded_dim()),
-      kernels_(&simd::kernels<TreeKernels>()) {}
-
-void BoxTree::build(PointBatch& batch) {
-  clear(batch.size() / kBuiltLeafPoints + 1);
+      leaf_blocks_(dim_),
+      kernels_(&simd::kernels<TreeKernels>()) {
+  leaf_blocks_.reserve((batch.size() / kBuiltLeafPoints + 1) * kLeafPoints);
   std::size_t span = kBuiltLeafPoints;
-  for (height_ = 1; span * (kNodeChildren - 1) < batch.size(); ++height_) span *= kBuiltChildren;
+  for (; span * (kNodeChildren - 1) < batch.size(); ++height_) span *= kBuiltChildren;
   root_ = new_node();
   build_node(root_, span, batch, 0, batch.size());
 }
@@ -49,24 +47,14 @@ void BoxTree::build_node(std::size_t node, std::size_t span, PointBatch& batch, 
   }
 }
 
-void BoxTree::build_flat(const PointBatch& batch) {
-  clear(batch.size() / kLeafPoints + 1);
-  for (std::size_t i = 0; i < batch.size(); ++i) append_flat(batch.id(i), batch.point(i));
-}
-
 void BoxTree::insert(const CenterStore& store, std::uint32_t id, const double* z) {
-  if (is_flat()) {
-    append_flat(id, z);
-    return;
-  }
   if (nodes_[root_].size == kNodeChildren) {
     const std::size_t old_root = std::exchange(root_, new_node());
     split_node(attach(root_, old_root));
     ++height_;
   }
   const auto choose = [&](std::size_t node) {
-    const double* boxes = &low({node, 0}, 0);
-    return Slot{node, kernels_->nearest_child(boxes, nodes_[node].size, z, dim_)};
+    return Slot{node, kernels_->nearest_child(&low({node, 0}, 0), z, dim_)};
   };
   std::size_t at = root_;  // never full, so it has room for one half of a split child
   for (std::size_t level = height_; level > 0; --level) {
@@ -86,7 +74,8 @@ void BoxTree::insert(const CenterStore& store, std::uint32_t id, const double* z
 void BoxTree::split_leaf(Slot slot, const CenterStore& store) {
   PointBatch batch = PointBatch::whitened(store, leaves_[child(slot)].ids);
   batch.partition(0, kLeafPoints / 2, kLeafPoints);
-  empty_leaf(child(slot));
+  leaves_[child(slot)] = {};
+  leaf_blocks_.unset(child(slot) * kLeafPoints, kLeafPoints);
   fill_leaf(slot, batch, 0, kLeafPoints / 2);
   fill_leaf(attach(slot.node, new_leaf()), batch, kLeafPoints / 2, kLeafPoints);
 }
@@ -122,76 +111,59 @@ void BoxTree::split_node(Slot slot) {
   };
   move_half(std::span(lanes).last(kNodeChildren / 2), attach(slot.node, new_node()));
   move_half(std::span(lanes).first(kNodeChildren / 2), slot);
+  for (std::size_t lane = kNodeChildren / 2; lane < kNodeChildren; ++lane) empty_box({full, lane});
 }
 
-std::size_t BoxTree::search(const double* z, float* scratch, Shortlist shortlist) const {
+std::size_t BoxTree::search(const Query& query) const {
   const TreeView view{.dim = dim_,
                       .padded_dim = padded_dim_,
                       .height = height_,
                       .root = root_,
                       .nodes = nodes_.data(),
                       .boxes = boxes_.data(),
-                      .n_leaves = leaves_.size(),
                       .leaves = leaves_.data(),
                       .leaf_origins = leaf_origins_.data(),
                       .leaf_blocks = leaf_blocks_.data()};
-  return kernels_->search(view, z, scratch, shortlist);
-}
-
-void BoxTree::clear(std::size_t leaf_capacity) {
-  height_ = 0;
-  nodes_.clear();
-  boxes_.clear();
-  leaves_.clear();
-  leaf_origins_.clear();
-  leaf_blocks_.clear();
-  leaf_blocks_.reserve(leaf_capacity * kLeafPoints * dim_);
+  return kernels_->search(view, query);
 }
 
 std::size_t BoxTree::new_leaf() {
   const std::size_t leaf = leaves_.size();
   leaf_origins_.resize((leaf + 1) * padded_dim_);
-  leaf_blocks_.resize((leaf + 1) * kLeafPoints * dim_);
+  leaf_blocks_.resize((leaf + 1) * kLeafPoints);
   leaves_.emplace_back();
-  empty_leaf(leaf);
   return leaf;
 }
 
-void BoxTree::empty_leaf(std::size_t leaf) {
-  leaves_[leaf].size = 0;
-  std::fill_n(&leaf_blocks_[leaf * kLeafPoints * dim_], kLeafPoints * dim_,
-              std::numeric_limits<float>::infinity());
-}
-
-void BoxTree::append_to_leaf(std::size_t leaf, std::uint32_t id, const double* z) {
-  const std::size_t position = leaves_[leaf].size++;
-  leaves_[leaf].ids[position] = id;
-  double* origin = &leaf_origins_[leaf * padded_dim_];
-  if (position == 0) std::copy_n(z, dim_, origin);
-  float* point = &leaf_blocks_[block_offset(leaf * kLeafPoints + position, dim_)];
-  for (std::size_t k = 0; k < dim_; ++k) {
-    const double offset = std::clamp(z[k] - origin[k], -kMaxLeafOffset, kMaxLeafOffset);
-    point[k * kBlockPoints] = static_cast<float>(offset);
-  }
-}
-
-void BoxTree::append_flat(std::uint32_t id, const double* z) {
-  if (leaves_.empty() || leaves_.back().size == kLeafPoints) new_leaf();
-  append_to_leaf(leaves_.size() - 1, id, z);
+void BoxTree::append_to_leaf(std::size_t index, std::uint32_t id, const double* z) {
+  TreeLeaf& leaf = leaves_[index];
+  double* origin = &leaf_origins_[index * padded_dim_];
+  if (leaf.size == 0) std::copy_n(z, dim_, origin);
+  leaf.reach = std::max(leaf.reach, leaf_blocks_.set(index * kLeafPoints + leaf.size, z, origin));
+  leaf.ids[leaf.size++] = id;
 }
 
 void BoxTree::fill_leaf(Slot slot, const PointBatch& batch, std::size_t begin, std::size_t end) {
-  empty_box(slot);
-  for (std::size_t i = begin; i < end; ++i) {
+  for (std::size_t i = begin; i < end; ++i)
     append_to_leaf(child(slot), batch.id(i), batch.point(i));
-    widen_box(slot, batch.point(i));
+  for (std::size_t k = 0; k < dim_; ++k) {
+    double least = kInfinity;
+    double largest = -kInfinity;
+    for (std::size_t i = begin; i < end; ++i) {
+      least = std::min(least, batch.point(i)[k]);
+      largest = std::max(largest, batch.point(i)[k]);
+    }
+    low(slot, k) = least;
+    high(slot, k) = largest;
   }
 }
 
 std::size_t BoxTree::new_node() {
   boxes_.resize((nodes_.size() + 1) * dim_ * 2 * kNodeChildren);
+  const std::size_t node = nodes_.size();
   nodes_.emplace_back();
-  return nodes_.size() - 1;
+  for (std::size_t lane = 0; lane < kNodeChildren; ++lane) empty_box({node, lane});
+  return node;
 }
 
 BoxTree::Slot BoxTree::attach(std::size_t node, std::size_t child) {
@@ -224,7 +196,7 @@ void BoxTree::fit_box_to_node(Slot slot) {
 }
 
 std::size_t BoxTree::nbytes() const noexcept {
-  return bytes_of(nodes_, boxes_, leaves_, leaf_origins_, leaf_blocks_);
+  return bytes_of(nodes_, boxes_, leaves_, leaf_origins_) + leaf_blocks_.nbytes();
 }
 
 }  // namespace chainreg

@@ -6,6 +6,7 @@
 
 #include "chainreg/search/center_store.hpp"
 #include "chainreg/search/point_batch.hpp"
+#include "chainreg/search/point_blocks.hpp"
 #include "chainreg/search/tree_kernels.hpp"
 #include "chainreg/support/buffer.hpp"
 
@@ -17,23 +18,17 @@ namespace chainreg {
 /// Boxes are float64. A leaf holds float32 offsets from an origin of its own, so its precision
 /// follows the local spacing of the points and not their whole range. Like a B-tree it grows by
 /// splitting full nodes on the way down, and stays balanced in any order of insertion.
-/// A flat tree has only leaves, filled in order, and its search is a plain scan.
 class BoxTree {
  public:
-  explicit BoxTree(const Metric& metric);
+  /// A tree of median cuts over at least one point, with room to grow. O(n log n + n d).
+  BoxTree(const Metric& metric, PointBatch batch);
 
-  /// Replaces the contents by a tree of median cuts, with room to grow. O(n log n + n d).
-  void build(PointBatch& batch);
-  /// Replaces the contents by a flat tree.
-  void build_flat(const PointBatch& batch);
   /// Adds center `id` of `store`, whose whitened coordinates are z. O(d log n) amortized.
   void insert(const CenterStore& store, std::uint32_t id, const double* z);
 
   /// See `TreeKernels::search`.
-  std::size_t search(const double* z, float* scratch, Shortlist shortlist) const;
+  [[nodiscard]] std::size_t search(const Query& query) const;
 
-  [[nodiscard]] bool is_flat() const noexcept { return height_ == 0; }
-  [[nodiscard]] std::size_t n_leaves() const noexcept { return leaves_.size(); }
   [[nodiscard]] std::size_t nbytes() const noexcept;
 
  private:
@@ -43,11 +38,8 @@ class BoxTree {
     std::size_t lane;
   };
 
-  void clear(std::size_t leaf_capacity);
   std::size_t new_leaf();
-  void empty_leaf(std::size_t leaf);
-  void append_to_leaf(std::size_t leaf, std::uint32_t id, const double* z);
-  void append_flat(std::uint32_t id, const double* z);
+  void append_to_leaf(std::size_t index, std::uint32_t id, const double* z);
 
   std::size_t new_node();
   Slot attach(std::size_t node, std::size_t child);
@@ -69,13 +61,13 @@ class BoxTree {
 
   std::size_t dim_;
   std::size_t padded_dim_;
-  std::size_t height_ = 0;
+  std::size_t height_ = 1;
   std::size_t root_ = 0;
   std::vector<TreeNode> nodes_;
   Buffer<double> boxes_;
   std::vector<TreeLeaf> leaves_;
   Buffer<double> leaf_origins_;
-  Buffer<float> leaf_blocks_;
+  PointBlocks leaf_blocks_;
   const TreeKernels* kernels_;
 };
 

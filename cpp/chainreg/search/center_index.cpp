@@ -11,11 +11,17 @@ namespace chainreg {
 namespace {
 
 constexpr std::size_t kMaxCenters = std::numeric_limits<std::int32_t>::max();
-/// Below this many centers a scan is as fast as any tree.
-constexpr std::size_t kMinTreeCenters = 256;
-constexpr std::size_t kProbes = 8;
-/// A tree that scans more than this share of its leaves is slower than a scan of full ones.
-constexpr double kMaxScannedShare = 0.6;
+/// Below this many centers a scan is about as fast as any tree.
+constexpr std::size_t kMinTreeCenters = 1024;
+/// The growth between rebuilds. A tree keeps itself balanced, but a scan's time grows with it.
+constexpr std::size_t kTreeGrowth = 4;
+constexpr std::size_t kScanGrowth = 2;
+constexpr std::size_t kProbes = 16;
+
+/// Rough times, in nanoseconds with AVX-512. Only their ratios matter.
+double scan_time(double points, double dim) { return points * (dim + 2) / 55; }
+double visit_time(double dim) { return 10 + 1.8 * dim; }
+double offer_time(double dim) { return 15 + dim; }
 
 }  // namespace
 
@@ -23,12 +29,11 @@ constexpr double kMaxScannedShare = 0.6;
 struct CenterIndex::Search {
   const CenterIndex& index;
   const double* x;
-  std::size_t ignored = kMaxCenters;
   Neighbor best{.index = kMaxCenters, .squared_distance = std::numeric_limits<double>::infinity()};
-  Margin margin{};
   double* offsets = nullptr;
+  std::size_t offers = 0;
 
-  /// Returns the number of leaves scanned.
+  /// Returns the number of nodes and leaves visited.
   std::size_t run(Scratch& scratch) {
     const std::size_t width = index.metric().padded_dim();
     scratch.doubles.resize(2 * width);
@@ -36,41 +41,51 @@ struct CenterIndex::Search {
     double* z = scratch.doubles.data();
     offsets = z + width;
     index.store_.whiten(x, z);
-    margin = index.store_.margin(z);
-    return index.tree_.search(z, scratch.floats.data(), {.offer = offer, .context = this});
+    const Query query{z, scratch.floats.data(), index.store_.margin(z), offer, this};
+    if (index.tree_) return index.tree_->search(query);
+    index.kernels_->search(index.scan_.data(), index.dim(), block_count(index.indexed_),
+                           index.store_.distinct().data(), query);
+    return 0;
   }
 
-  static double offer(void* context, std::uint32_t id) {
+  static void offer(void* context, std::uint32_t id) {
     auto& self = *static_cast<Search*>(context);
     const CenterStore& store = self.index.store_;
-    Neighbor& best = self.best;
-    if (id != self.ignored) {
-      const double q = store.metric().squared_distance(store.point(id), self.x, self.offsets);
-      if (q < best.squared_distance || (q == best.squared_distance && id < best.index)) {
-        best = {.index = id, .squared_distance = q};
-      }
+    const double q = store.metric().squared_distance(store.point(id), self.x, self.offsets);
+    const Neighbor& best = self.best;
+    if (q < best.squared_distance || (q == best.squared_distance && id < best.index)) {
+      self.best = {.index = id, .squared_distance = q};
     }
-    return self.margin.slope * std::max(best.squared_distance, 0.0) + self.margin.offset;
+    ++self.offers;
   }
 };
 
 CenterIndex::CenterIndex(Metric metric)
-    : store_(std::move(metric)), tree_(store_.metric()), whitened_(store_.metric().padded_dim()) {}
+    : store_(std::move(metric)),
+      scan_(dim()),
+      whitened_(store_.metric().padded_dim()),
+      kernels_(&simd::kernels<ScanKernels>()) {}
 
 void CenterIndex::add(std::span<const double> rows) {
   assert(rows.size() % dim() == 0);
   if (rows.size() > (kMaxCenters - size()) * dim()) {
     throw std::length_error("an index holds at most 2,147,483,647 centers");
   }
-  const std::size_t indexed = store_.distinct().size();
   for (std::size_t at = 0; at < rows.size(); at += dim()) store_.append(&rows[at]);
-  if (store_.distinct().size() >= next_rebuild_) {
-    rebuild();
-    return;
-  }
-  for (const std::uint32_t id : store_.distinct().subspan(indexed)) {
+  if (store_.distinct().size() >= next_rebuild_) rebuild();
+  index_up_to(store_.distinct().size());
+}
+
+void CenterIndex::index_up_to(std::size_t count) {
+  if (!tree_) scan_.resize(count);
+  for (; indexed_ < count; ++indexed_) {
+    const std::uint32_t id = store_.distinct()[indexed_];
     store_.whiten(store_.point(id), whitened_.data());
-    tree_.insert(store_, id, whitened_.data());
+    if (tree_) {
+      tree_->insert(store_, id, whitened_.data());
+    } else {
+      scan_.set(indexed_, whitened_.data());
+    }
   }
 }
 
@@ -84,29 +99,41 @@ Neighbor CenterIndex::nearest(std::span<const double> x, Scratch& scratch) const
 }
 
 void CenterIndex::rebuild() {
+  const auto ids = store_.distinct();
   store_.fit_frame();
-  PointBatch batch = PointBatch::whitened(store_, store_.distinct());
-  const bool many = batch.size() >= kMinTreeCenters;
-  if (many) tree_.build(batch);
-  if (!many || !tree_prunes()) tree_.build_flat(batch);
-  next_rebuild_ = many ? 2 * batch.size() : std::min(16 * batch.size(), kMinTreeCenters);
+  tree_.reset();
+  indexed_ = 0;
+  if (ids.size() < kMinTreeCenters) {
+    next_rebuild_ = std::min(32 * ids.size(), kMinTreeCenters);
+    return;
+  }
+  // The newest centers are held out, to stand for the queries to come.
+  index_up_to(ids.size() - kProbes);
+  const double time_of_scan = query_time(ids.last(kProbes));
+  tree_.emplace(metric(), PointBatch::whitened(store_, ids.first(indexed_)));
+  if (query_time(ids.last(kProbes)) < time_of_scan) {
+    scan_ = PointBlocks(dim());
+  } else {
+    tree_.reset();
+  }
+  next_rebuild_ = (tree_ ? kTreeGrowth : kScanGrowth) * ids.size();
 }
 
-/// Looks for the nearest neighbors of a few centers, among the others.
-bool CenterIndex::tree_prunes() const {
-  const auto ids = store_.distinct();
+double CenterIndex::query_time(std::span<const std::uint32_t> probes) const {
+  const auto d = static_cast<double>(dim());
   Scratch scratch;
-  std::size_t scanned = 0;
-  for (std::size_t probe = 1; probe <= kProbes; ++probe) {
-    const std::uint32_t id = ids[probe * ids.size() / kProbes - 1];
-    scanned += Search{.index = *this, .x = store_.point(id), .ignored = id}.run(scratch);
+  double time = 0;
+  for (const std::uint32_t id : probes) {
+    Search search{.index = *this, .x = store_.point(id)};
+    time += static_cast<double>(search.run(scratch)) * visit_time(d);
+    time += static_cast<double>(search.offers) * offer_time(d);
+    if (!tree_) time += scan_time(static_cast<double>(indexed_), d);
   }
-  return static_cast<double>(scanned) <=
-         kMaxScannedShare * static_cast<double>(kProbes * tree_.n_leaves());
+  return time;
 }
 
 std::size_t CenterIndex::nbytes() const noexcept {
-  return store_.nbytes() + tree_.nbytes() + bytes_of(whitened_);
+  return store_.nbytes() + scan_.nbytes() + (tree_ ? tree_->nbytes() : 0) + bytes_of(whitened_);
 }
 
 }  // namespace chainreg

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
 
 #include "chainreg/search/box_tree.hpp"
 #include "chainreg/search/center_store.hpp"
 #include "chainreg/search/metric.hpp"
+#include "chainreg/search/point_blocks.hpp"
+#include "chainreg/search/scan_kernels.hpp"
 #include "chainreg/support/buffer.hpp"
 
 namespace chainreg {
@@ -19,8 +23,8 @@ struct Neighbor {
 ///
 /// Whitened float32 distances only shortlist, with a margin for their rounding. The float64
 /// (c - x)' M (c - x) of the raw points decides, and ties go to the oldest center, so no answer
-/// depends on the tree's shape or on the SIMD level. Each time the centers double, the index
-/// builds a tree, measures how well it prunes, and falls back to a scan if it does not.
+/// depends on the tree's shape or on the SIMD level. As the centers multiply, the index
+/// counts the work of a few queries in a tree and in a scan, and keeps the cheaper.
 ///
 /// Points must have `dim()` coordinates and be `is_measurable`. Queries may run
 /// concurrently, each with a `Scratch` of its own; `add` may not.
@@ -39,7 +43,7 @@ class CenterIndex {
   [[nodiscard]] std::size_t size() const noexcept { return store_.size(); }
   /// All centers by rows, oldest first.
   [[nodiscard]] std::span<const double> centers() const noexcept { return store_.points(); }
-  [[nodiscard]] bool uses_tree() const noexcept { return !tree_.is_flat(); }
+  [[nodiscard]] bool uses_tree() const noexcept { return tree_.has_value(); }
   [[nodiscard]] std::size_t nbytes() const noexcept;
 
   /// Appends one or more centers, given by rows.
@@ -51,13 +55,20 @@ class CenterIndex {
  private:
   struct Search;
 
+  /// Puts the first `count` distinct centers into the tree if there is one, else into the scan.
+  void index_up_to(std::size_t count);
+  /// Starts afresh in a new frame, and may leave the newest centers for `index_up_to`.
   void rebuild();
-  [[nodiscard]] bool tree_prunes() const;
+  /// Estimates the time of querying these centers, from the work that it takes.
+  [[nodiscard]] double query_time(std::span<const std::uint32_t> probes) const;
 
   CenterStore store_;
-  BoxTree tree_;
+  PointBlocks scan_;
+  std::optional<BoxTree> tree_;
+  std::size_t indexed_ = 0;
   std::size_t next_rebuild_ = 1;
   Buffer<double> whitened_;
+  const ScanKernels* kernels_;
 };
 
 }  // namespace chainreg

@@ -16,7 +16,7 @@ constexpr std::size_t kFirstSlots = 16;
 /// Below this distance the products in v' M v may underflow.
 constexpr double kUnderflowDistance = 1e-108;
 /// The eta of (a + b)^2 <= (1 + eta) a^2 + (1 + 1 / eta) b^2, which spares a square root.
-constexpr double kEta = 1e-6;
+constexpr double kEta = 1e-4;
 
 double median(std::vector<double>& values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
@@ -78,12 +78,13 @@ Margin CenterStore::margin(const double* z) const noexcept {
     return {.slope = 1, .offset = std::numeric_limits<double>::infinity()};
   }
   // Whitening moves the query by at most w |z|, and a point at distance r by at most w (|z| + r).
+  // Each error counts twice: for the leader and for its rival.
   const double w = metric_.whitening_error();
-  const double stretch = scale_ * (1 + metric_.distance_error()) * (1 + 2 * w);
+  const double stretch = (1 + 3 * metric_.distance_error()) * (1 + 4 * w);
   const double rounding = 4 * w * w * std::transform_reduce(z, z + metric_.dim(), z, 0.0);
-  const double underflow = stretch * kUnderflowDistance;
+  const double underflow = scale_ * kUnderflowDistance;
   return {.slope = (1 + 2 * kEta) * stretch * stretch,
-          .offset = (4 / kEta) * (rounding + underflow * underflow)};
+          .offset = (32 / kEta) * (rounding + underflow * underflow)};
 }
 
 std::size_t CenterStore::nbytes() const noexcept {

@@ -6,15 +6,9 @@
 #include <vector>
 
 #include "chainreg/search/metric.hpp"
+#include "chainreg/search/shortlist.hpp"
 
 namespace chainreg {
-
-/// A point whose `Metric::squared_distance` to a query is at most q has a whitened squared distance
-/// of at most slope * q + offset, whatever the rounding.
-struct Margin {
-  double slope;
-  double offset;
-};
 
 /// The centers as they were given, and the frame in which a search sees them: whitened, shifted
 /// to lie around 0 and scaled to a spread near 1.

@@ -1,6 +1,7 @@
 #pragma once
 // The one loop that measures float32 distances, for `*_kernels.cpp` files to fuse with their work.
 #include <cstddef>
+#include <cstdint>
 
 #include "chainreg/search/distance_kernels.hpp"
 #include "chainreg/simd/vector.hpp"
@@ -71,6 +72,24 @@ V lane_numbers() noexcept {
   for (int i = 0; i < static_cast<int>(sizeof(V) / sizeof(lanes[0])); ++i) lanes[i] = i;
   return lanes;
 }
+
+/// The least squared distance that each lane has seen, and where.
+struct NearestLanes {
+  Floats least = splat(__builtin_inff());
+  Ints firsts{};
+
+  void add(std::size_t first, Floats squared) noexcept {
+    firsts = squared < least ? Ints{} + static_cast<std::int32_t>(first) : firsts;
+    least = min(least, squared);  // in this order it does not wait for the comparison above
+  }
+
+  /// The first of the nearest points.
+  [[nodiscard]] std::size_t point() const noexcept {
+    const Ints points = firsts + lane_numbers<Ints>();
+    return static_cast<std::size_t>(
+        smallest(least == smallest(least) ? points : Ints{} + INT32_MAX));
+  }
+};
 
 }  // namespace CHAINREG_LEVEL
 }  // namespace chainreg::simd

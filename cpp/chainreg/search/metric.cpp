@@ -10,7 +10,6 @@
 namespace chainreg {
 namespace {
 
-constexpr std::size_t kWidestVector = 8;
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 /// Relative to sqrt(M_ii M_jj). It admits the rounding of a computed inverse or a float32 product.
 constexpr double kSymmetryTolerance = 1e-6;
@@ -36,9 +35,7 @@ void check_entries(std::span<const double> entries, std::size_t dim) {
 }  // namespace
 
 Metric::Metric(std::span<const double> entries, std::size_t dim)
-    : dim_(dim),
-      padded_dim_((dim + kWidestVector - 1) / kWidestVector * kWidestVector),
-      kernels_(&simd::kernels<MetricKernels>()) {
+    : dim_(dim), padded_dim_(padded(dim)), kernels_(&simd::kernels<MetricKernels>()) {
   check_entries(entries, dim);
   const std::size_t step = entries.size() == dim ? 1 : dim + 1;
   matrix_.resize(padded_dim_);

@@ -23,8 +23,11 @@ class Metric {
   /// unless M is symmetric positive definite. O(d^3) for a full matrix.
   Metric(std::span<const double> entries, std::size_t dim);
 
+  /// Rounds up to whole vectors of doubles, at any SIMD level.
+  static constexpr std::size_t padded(std::size_t dim) noexcept { return (dim + 7) / 8 * 8; }
+
   [[nodiscard]] std::size_t dim() const noexcept { return dim_; }
-  /// The length of scratch and whitened vectors: d rounded up to whole SIMD vectors.
+  /// The length of scratch and whitened vectors.
   [[nodiscard]] std::size_t padded_dim() const noexcept { return padded_dim_; }
   [[nodiscard]] bool is_diagonal() const noexcept { return diagonal_; }
   /// M in the constructor's form, as the diagonal alone where that is all there is.

@@ -7,6 +7,8 @@ namespace chainreg {
 namespace {
 
 constexpr std::size_t kVarianceSample = 32;
+constexpr std::size_t kShortRange = 4;
+constexpr int kMaxRounds = 48;
 
 }  // namespace
 
@@ -32,7 +34,25 @@ PointBatch PointBatch::whitened(const CenterStore& store, std::span<const std::u
 void PointBatch::partition(std::size_t begin, std::size_t middle, std::size_t end) {
   const std::size_t axis = widest_axis(begin, end);
   for (std::size_t i = begin; i < end; ++i) order_[i].key = point(i)[axis];
+  // Quickselect without branches on the keys. It leaves short ranges, and ranges that resist
+  // because of equal keys or bad pivots, to the library.
   Entry* entries = order_.data();
+  for (int round = 0; round < kMaxRounds && end - begin > kShortRange; ++round) {
+    const auto key = [&](std::size_t quarter) {
+      return entries[begin + (end - begin) * quarter / 4].key;
+    };
+    const double pivot =
+        std::max(std::min(key(1), key(2)), std::min(std::max(key(1), key(2)), key(3)));
+    std::size_t cut = begin;
+    for (std::size_t i = begin; i < end; ++i) {
+      const Entry entry = std::exchange(entries[i], entries[cut]);
+      entries[cut] = entry;
+      cut += entry.key < pivot ? 1 : 0;
+    }
+    if (cut == middle) return;
+    if (cut == begin) break;
+    (cut < middle ? begin : end) = cut;
+  }
   std::ranges::nth_element(entries + begin, entries + middle, entries + end, {}, &Entry::key);
 }
 

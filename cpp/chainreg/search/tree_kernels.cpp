@@ -1,6 +1,6 @@
 #include "chainreg/search/tree_kernels.hpp"
 
-#include "chainreg/search/distance_blocks.hpp"
+#include "chainreg/search/shortlist_lanes.hpp"
 
 namespace chainreg {
 namespace {
@@ -9,162 +9,133 @@ using simd::Doubles;
 using simd::Floats;
 using simd::kDoubles;
 
-/// `kCount` squared distances that can be drawn in ascending order without leaving the registers.
-/// Each carries its position in its last bits, so one minimum finds both and no two are equal.
-template <class Real, class Integers, std::size_t kCount>
-class Ranking {
- public:
+/// The squared distances to the children of a node or to the points of a leaf.
+template <class Real, std::size_t kCount>
+struct Distances {
   using Vector = decltype(simd::splat(Real{}));
   static constexpr std::size_t kLanes = sizeof(Vector) / sizeof(Real);
-  static constexpr bool kSingle = sizeof(Real) == sizeof(float);
-  /// Distances are clamped, so that no key is denormal or NaN. `kNone` is above every key.
-  static constexpr auto kSmallest = static_cast<Real>(kSingle ? 1e-35 : 1e-300);
-  static constexpr auto kLargest = static_cast<Real>(kSingle ? 1e38 : 1e300);
-  static constexpr Real kNone = 2 * kLargest;
+  static constexpr std::size_t kVectors = kCount / kLanes;
 
-  Ranking() {
-    for (Vector& keys : keys_) keys = simd::splat(kNone);
+  Vector vectors[kVectors];
+
+  [[nodiscard]] Vector least_lanes() const {
+    Vector least = vectors[0];
+#pragma GCC unroll 16
+    for (std::size_t v = 1; v < kVectors; ++v) least = simd::min(least, vectors[v]);
+    return least;
   }
 
-  void set(std::size_t first, Vector squared) {
-    const Vector clamped =
-        simd::max(simd::min(squared, simd::splat(kLargest)), simd::splat(kSmallest));
-    const Integers positions = simd::lane_numbers<Integers>() + static_cast<Integer>(first);
-    const Integers bits = (__builtin_bit_cast(Integers, clamped) & ~kMask) | positions;
-    keys_[first / kLanes] = __builtin_bit_cast(Vector, bits);
+  [[nodiscard]] bool any_within(Real limit) const {
+    return simd::lanes_within(least_lanes(), limit) != 0;
   }
+  [[nodiscard]] Real least() const { return simd::smallest(least_lanes()); }
 
-  /// Forgets the positions from `size` on.
-  void truncate(std::size_t size) {
-    Integers positions = simd::lane_numbers<Integers>();
-    for (Vector& keys : keys_) {
-      keys = positions < static_cast<Integer>(size) ? keys : simd::splat(kNone);
-      positions += static_cast<Integer>(kLanes);
+  /// Bit i is set where distance i is at most `limit`.
+  [[nodiscard]] std::uint64_t within(Real limit) const {
+    std::uint64_t bits = 0;
+#pragma GCC unroll 16
+    for (std::size_t v = 0; v < kVectors; ++v) {
+      bits |= simd::lanes_within(vectors[v], limit) << (v * kLanes);
     }
+    return bits;
   }
 
-  /// The least key above `previous`, or `kNone`.
-  [[nodiscard]] Real after(Real previous) const {
-    Vector least = simd::splat(kNone);
-    for (const Vector& keys : keys_) least = keys > previous ? simd::min(keys, least) : least;
-    return simd::smallest(least);
-  }
-
-  static std::size_t position(Real key) {
-    return static_cast<std::size_t>(__builtin_bit_cast(Integer, key) & kMask);
-  }
-
- private:
-  using Integer = decltype(+Integers{}[0]);
-  static constexpr auto kMask = static_cast<Integer>(kCount - 1);
-
-  Vector keys_[kCount / kLanes];
+  [[nodiscard]] std::size_t nearest() const { return simd::first_lane(within(least())); }
 };
 
-using BoxRanking = Ranking<double, simd::Longs, kNodeChildren>;
-using PointRanking = Ranking<float, simd::Ints, kLeafPoints>;
+using BoxDistances = Distances<double, kNodeChildren>;
+using PointDistances = Distances<float, kLeafPoints>;
 
-[[gnu::always_inline]] inline BoxRanking rank_boxes(const double* boxes, std::size_t size,
-                                                    const double* z, std::size_t dim) {
-  constexpr std::size_t kVectors = kNodeChildren / kDoubles;
-  Doubles sums[kVectors] = {};
+/// An unused lane holds an empty box, which is infinitely far.
+[[gnu::always_inline]] inline BoxDistances measure_boxes(const double* boxes, const double* z,
+                                                         std::size_t dim) {
+  BoxDistances sums{};
   for (std::size_t k = 0; k < dim; ++k, boxes += 2 * kNodeChildren) {
     const Doubles coordinate = simd::splat(z[k]);
 #pragma GCC unroll 8
-    for (std::size_t v = 0; v < kVectors; ++v) {
+    for (std::size_t v = 0; v < BoxDistances::kVectors; ++v) {
       const Doubles low = simd::load(boxes + v * kDoubles);
       const Doubles high = simd::load(boxes + kNodeChildren + v * kDoubles);
       const Doubles gap = coordinate - simd::min(simd::max(coordinate, low), high);
-      sums[v] = simd::fma(gap, gap, sums[v]);
+      sums.vectors[v] = simd::fma(gap, gap, sums.vectors[v]);
     }
   }
-  BoxRanking ranking;
-#pragma GCC unroll 8
-  for (std::size_t v = 0; v < kVectors; ++v) ranking.set(v * kDoubles, sums[v]);
-  ranking.truncate(size);
-  return ranking;
+  return sums;
 }
 
-/// One depth-first search, nearest box first.
+/// One depth-first search. It holds its leader back, and drops it unseen if another clearly wins.
 class Walk {
  public:
-  Walk(const TreeView& tree, const double* z, float* scratch, Shortlist shortlist)
-      : tree_(tree), z_(z), offsets_(scratch), shortlist_(shortlist) {}
+  Walk(const TreeView& tree, const Query& query) : tree_(tree), query_(query) {}
 
   std::size_t run() {
-    if (tree_.height > 0) {
-      visit_node(tree_.root, tree_.height);
-    } else {
-      for (std::size_t leaf = 0; leaf < tree_.n_leaves; ++leaf) scan_leaf(leaf);
-    }
-    return scanned_;
+    visit_node(tree_.root, tree_.height);
+    offer(leader_.id);
+    return visited_;
   }
 
  private:
-  static constexpr double kNoLimit = 1.5 * BoxRanking::kLargest;
-
   void visit_node(std::size_t index, std::size_t level) {
+    ++visited_;
     const TreeNode& node = tree_.nodes[index];
-    const BoxRanking boxes =
-        rank_boxes(tree_.boxes + index * tree_.dim * 2 * kNodeChildren, node.size, z_, tree_.dim);
-    for (double key = boxes.after(0); key <= limit_; key = boxes.after(key)) {
-      const std::size_t child = node.children[BoxRanking::position(key)];
-      level > 1 ? visit_node(child, level - 1) : scan_leaf(child);
+    const BoxDistances boxes =
+        measure_boxes(tree_.boxes + index * tree_.dim * 2 * kNodeChildren, query_.z, tree_.dim);
+    if (!boxes.any_within(limit_)) return;
+    // The nearest child tightens the limit most; sorting the others costs more than it prunes.
+    std::uint64_t lanes = (std::uint64_t{1} << node.size) - 1;
+    for (std::size_t lane = boxes.nearest();; lane = simd::first_lane(lanes)) {
+      level > 1 ? visit_node(node.children[lane], level - 1) : scan_leaf(node.children[lane]);
+      lanes &= boxes.within(limit_) & ~(std::uint64_t{1} << lane);
+      if (lanes == 0) return;
     }
   }
 
   [[gnu::always_inline]] void scan_leaf(std::size_t index) {
-    ++scanned_;
+    ++visited_;
     const TreeLeaf& leaf = tree_.leaves[index];
-    const double reach = move_to(tree_.leaf_origins + index * tree_.padded_dim);
-    PointRanking points;
-    simd::for_each_squared_distance(
-        offsets_, tree_.leaf_blocks + index * kLeafPoints * tree_.dim, tree_.dim,
-        block_count(leaf.size < kLeafPoints ? leaf.size : kLeafPoints),
-        [&](std::size_t first, Floats squared) { points.set(first, squared); });
-    for (float key = points.after(0); key <= leaf_limit(reach); key = points.after(key)) {
-      const double limit =
-          shortlist_.offer(shortlist_.context, leaf.ids[PointRanking::position(key)]);
-      limit_ = simd::min(limit + 2 * BoxRanking::kSmallest, kNoLimit);
-    }
-  }
-
-  /// Stores the query's float32 offsets from a leaf's origin, and returns their squared length.
-  double move_to(const double* origin) {
-    using Narrow = float __attribute__((vector_size(sizeof(Doubles) / 2)));
-    Doubles reach{};
+    const double* origin = tree_.leaf_origins + index * tree_.padded_dim;
     for (std::size_t k = 0; k < tree_.dim; k += kDoubles) {
-      const Doubles offset = simd::min(
-          simd::max(simd::load(z_ + k) - simd::load(origin + k), simd::splat(-kMaxLeafOffset)),
-          simd::splat(kMaxLeafOffset));
-      simd::store(offsets_ + k, __builtin_convertvector(offset, Narrow));
-      reach = simd::fma(offset, offset, reach);
+      simd::store_offsets(query_.offsets + k, simd::load(query_.z + k) - simd::load(origin + k));
     }
-    return simd::sum(reach);
+    // Empty blocks are measured too, which is cheaper than a branch on the leaf's size.
+    PointDistances points;
+    simd::for_each_squared_distance(
+        query_.offsets, tree_.leaf_blocks + index * kLeafPoints * tree_.dim, tree_.dim,
+        kLeafPoints / kBlockPoints, [&](std::size_t first, Floats squared) {
+          points.vectors[first / simd::kFloats] = squared;
+        });
+    if (!points.any_within(simd::narrow_limit(limit_, leaf.reach))) return;
+
+    const Leader former = leader_;
+    const std::size_t nearest = points.nearest();
+    leader_ = {.squared = points.least(), .id = leaf.ids[nearest], .reach = leaf.reach};
+    limit_ = simd::min(limit_, simd::limit_to_beat(leader_.squared, leaf.reach, query_.margin));
+    if (former.squared <= simd::narrow_limit(limit_, former.reach)) offer(former.id);
+    const std::uint64_t close = points.within(simd::narrow_limit(limit_, leaf.reach));
+    for (auto rivals = close & ~(std::uint64_t{1} << nearest); rivals != 0; rivals &= rivals - 1) {
+      offer(leaf.ids[simd::first_lane(rivals)]);
+    }
   }
 
-  /// The limit for float32 keys. With u = 2^-24, rounding the offsets adds at most
-  /// u (2 sqrt(reach) + r) to a distance r, which (a + b)^2 <= (1 + 1e-4) a^2 + (1 + 1e4) b^2 turns
-  /// into squares. The sum adds (d + 3) u <= 1.3e-4 of itself, and the position 2^-17.
-  /// The limit stays above every point and below the padding.
-  [[nodiscard]] double leaf_limit(double reach) const {
-    return simd::min(limit_ * (1 + 3e-4) + reach * 2e-10 + 1e-30, PointRanking::kLargest / 2.0);
-  }
+  void offer(std::uint32_t id) const { query_.offer(query_.context, id); }
+
+  struct Leader {
+    float squared = __builtin_inff();
+    std::uint32_t id = 0;
+    double reach = 0;
+  };
 
   const TreeView tree_;
-  const double* z_;
-  float* offsets_;
-  Shortlist shortlist_;
-  double limit_ = kNoLimit;
-  std::size_t scanned_ = 0;
+  const Query query_;
+  Leader leader_;
+  double limit_ = __builtin_inf();
+  std::size_t visited_ = 0;
 };
 
-std::size_t search(const TreeView& tree, const double* z, float* scratch, Shortlist shortlist) {
-  return Walk(tree, z, scratch, shortlist).run();
-}
+std::size_t search(const TreeView& tree, const Query& query) { return Walk(tree, query).run(); }
 
-std::size_t nearest_child(const double* boxes, std::size_t size, const double* z, std::size_t dim) {
-  return BoxRanking::position(rank_boxes(boxes, size, z, dim).after(0));
+std::size_t nearest_child(const double* boxes, const double* z, std::size_t dim) {
+  return measure_boxes(boxes, z, dim).nearest();
 }
 
 }  // namespace

@@ -51,8 +51,8 @@ class PackingLearner(Learner, abstract=True):
 
         The norm is that of `metric` for `EllipsoidPacking`, and the Euclidean one for
         `LearnedMetricPacking`, whose bound `replay` voids. With labels in a range of length B (the
-        declared one, or else that of the labels seen), the bound is
-        B^2 sum over centers of (1 + ln count) + 2 B L sum over rows of the distance to their center.
+        declared one, or else that of the labels seen), the bound is B^2 times the sum over centers
+        of 1 + ln(count), plus 2 B L times the sum of the rows' distances to their centers.
         """
         return core.regret_bound(self._core, as_real("lipschitz", lipschitz))
 
@@ -109,10 +109,11 @@ class LearnedMetricPacking(PackingLearner):
 
     relative_spectrum, spectrum_power, floor_exponent: On n rows, each eigenvalue mu of the estimate
         (over the largest, if relative) becomes mu^power + n^-exponent; False, 1 and 0.5 /
-        True, (1, 0.5, 2) and 1.
+        True, (1, 0.5, 2) and 1.5.
+    bandwidth_scale, step_scale: 1 and 1 / 1.3 and 0.5.
     radius_scale, radius_power: 1 and 1 / (1, 1/3, 3) and 1.5.
     trial_rows: Where `spectrum_power` or `radius_scale` lists candidates, each phase takes those
-        that forecast this many of the latest rows best; 2,048.
+        that best forecast this many of the latest rows, or an eighth of all if that is more; 1,024.
     replay: Whether a new packing first learns the old rows; False / True.
     max_rows: How many of the latest rows are kept to learn from; 65,536 / 262,144.
 

@@ -31,10 +31,12 @@ PHASES: Constants = {
     **GRADIENT,
     "radius_scale": (1.0, (1.0, 1 / 3, 3.0)),
     "radius_power": (1.0, 1.5),
+    "bandwidth_scale": (1.0, 1.3),
+    "step_scale": (1.0, 0.5),
     "relative_spectrum": (False, True),
     "spectrum_power": (1.0, (1.0, 0.5, 2.0)),
-    "floor_exponent": (0.5, 1.0),
-    "trial_rows": (2048, 2048),
+    "floor_exponent": (0.5, 1.5),
+    "trial_rows": (1024, 1024),
     "replay": (False, True),
     "max_rows": (2**16, 2**18),  # the paper's estimator takes time quadratic in the rows
 }

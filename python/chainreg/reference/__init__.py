@@ -2,7 +2,9 @@
 
 from chainreg.reference.aggregation import BOA, EG, EWA, FixedShare, MLPoly
 from chainreg.reference.chaining import ChainingEWA, DyadicChaining, HolderChaining, NetEWA
+from chainreg.reference.gradients import gradient_outer_product
 from chainreg.reference.mixture import Mixture
+from chainreg.reference.packing import EllipsoidPacking, LearnedMetricPacking
 from chainreg.reference.search import CenterIndex
 from chainreg.reference.weights import MultiVariableEG
 
@@ -13,10 +15,13 @@ __all__ = [
     "CenterIndex",
     "ChainingEWA",
     "DyadicChaining",
+    "EllipsoidPacking",
     "FixedShare",
     "HolderChaining",
+    "LearnedMetricPacking",
     "MLPoly",
     "Mixture",
     "MultiVariableEG",
     "NetEWA",
+    "gradient_outer_product",
 ]

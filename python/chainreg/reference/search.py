@@ -1,13 +1,11 @@
 """The nearest center by brute force."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["CenterIndex"]
+from chainreg.reference.protocol import Array
 
-Array = NDArray[np.float64]
+__all__ = ["CenterIndex"]
 
 
 def squared_norms(vectors: Array, metric: Array) -> Array:

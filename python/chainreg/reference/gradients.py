@@ -1,0 +1,91 @@
+"""The gradient outer product, one probe at a time."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chainreg.reference.protocol import Array
+
+__all__ = ["gradient_outer_product"]
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "bandwidth_scale": 1,
+        "step_scale": 1,
+        "gate_radius": 0.5,
+        "gate_count": "paper",
+        "gradient_rows": "all",
+        "standardize": False,
+    },
+    "practical": {
+        "bandwidth_scale": 1.5,
+        "step_scale": 0.25,
+        "gate_radius": 1,
+        "gate_count": 5,
+        "gradient_rows": 200,
+        "standardize": True,
+    },
+}
+
+
+class GradientOuterProduct(NamedTuple):
+    matrix: Array
+    gate_fraction: float
+    bandwidth: float
+    step: float
+    gate_count: float
+
+
+def override(preset: dict[str, Any], keywords: dict[str, Any]) -> dict[str, Any]:
+    """Return the preset with each keyword that is not None in place of its constant."""
+    if unknown := keywords.keys() - preset.keys():
+        raise TypeError(f"unexpected keywords {sorted(unknown)}")
+    return preset | {name: value for name, value in keywords.items() if value is not None}
+
+
+def spreads(X: Array) -> Array:
+    """Return each feature's standard deviation, exactly 0 if it is constant."""
+    return np.asarray(np.std(X - X[0], axis=0))
+
+
+def standard_scales(X: Array) -> Array:
+    """Return the scales that give the rows a spread of 1, and a constant feature no weight."""
+    return np.where(spreads(X) > 0, spreads(X) * math.sqrt(X.shape[1]), 1e100)
+
+
+def gradient_outer_product(
+    X: ArrayLike, y: ArrayLike, *, preset: str = "practical", **keywords: Any
+) -> GradientOuterProduct:
+    """Return the mean of g g', where g holds the gated central differences of a kernel fit."""
+    constants = override(PRESETS[preset], keywords)
+    labels = np.asarray(y, dtype=float)
+    labels = labels - labels[0]
+    rows = np.asarray(X, dtype=float).reshape(len(labels), -1)
+    n, d = rows.shape
+    scales = standard_scales(rows) if constants["standardize"] else np.ones(d)
+    rows = (rows - rows[0]) / scales
+
+    h = constants["bandwidth_scale"] * n ** (-1 / (2 * (d + 1)))
+    step = constants["step_scale"] * h**0.25
+    count = constants["gate_count"]
+    count = 2 * d * math.log(2 * n) if count == "paper" else count
+    m = n if constants["gradient_rows"] == "all" else min(n, constants["gradient_rows"])
+
+    def probe(points: Array) -> tuple[Array, Array]:
+        """The fit at each point, and whether its gate is open."""
+        distances = np.linalg.norm(points[:, None] - rows, axis=2)
+        weights = np.maximum(1 - (distances / h) ** 2, 0)
+        weights[weights.sum(axis=1) == 0] = 1  # the mean label, where no row is in reach
+        inside = np.sum(distances <= constants["gate_radius"] * h, axis=1)
+        return weights @ labels / weights.sum(axis=1), inside >= count
+
+    matrix, opened = np.zeros((d, d)), 0
+    for x in rows[np.arange(m) * n // m]:
+        ahead, open_ahead = probe(x + step * np.eye(d))
+        behind, open_behind = probe(x - step * np.eye(d))
+        gradient = (ahead - behind) / (2 * step) * open_ahead * open_behind / scales
+        matrix += np.outer(gradient, gradient)
+        opened += int(np.sum(open_ahead * open_behind))
+    return GradientOuterProduct(matrix / m, opened / (m * d), h, step, count)
