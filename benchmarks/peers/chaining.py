@@ -1,6 +1,6 @@
 """`DyadicChaining` beside River's forest and its own twin, at each SIMD level, and as T grows.
 
-python -m benchmarks.peers.chaining [peers] [levels] [growth]
+python -m benchmarks.peers.chaining [peers] [levels] [growth] [growth-paper]
 """
 
 import argparse
@@ -99,8 +99,8 @@ def levels() -> None:
     )
 
 
-def growth() -> None:
-    """Time over T^(4/3) log T must not rise from one T to the next."""
+def growth(*cases: tuple[str, dict, bool]) -> None:
+    """Time over T^(4/3) log T must not rise. A case: name, keywords, whether T is known."""
 
     def rows(name: str, keywords: dict, known: bool):
         before = None
@@ -114,19 +114,20 @@ def growth() -> None:
 
     print_table(
         ["Settings", "T", "Seconds", "ns a row", "Growth over that of T^(4/3) log T", "Target: 1"],
-        (
-            row
-            for case in [("default", {}, True), ("default, no horizon", {}, False)]
-            for row in rows(*case)
-        ),
+        (row for case in cases for row in rows(*case)),
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="peers, levels or growth; all by default")
+    parser.add_argument("parts", nargs="*", help="the parts to run; all by default")
     arguments = parser.parse_args()
-    parts = {"peers": peers, "levels": levels, "growth": growth}
+    parts = {
+        "peers": peers,
+        "levels": levels,
+        "growth": lambda: growth(("default", {}, True), ("default, no horizon", {}, False)),
+        "growth-paper": lambda: growth(("paper", SETTINGS["paper"], True)),
+    }
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no such part: {unknown.pop()}")
     for name in arguments.parts or parts:

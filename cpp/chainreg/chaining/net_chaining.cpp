@@ -12,7 +12,7 @@ namespace chainreg {
 namespace {
 
 /// The values asked for in one call: enough to hide the call's cost, few enough for the cache.
-constexpr std::size_t kValuesPerCall = std::size_t{1} << 15;
+constexpr std::size_t kValuesPerCall = std::size_t{1} << 15U;
 
 void require_fit(const Hierarchy& hierarchy, double max_bytes) {
   validate_max_bytes(max_bytes);

@@ -16,7 +16,8 @@ std::size_t NodeTable::probe(const std::uint64_t* key) const noexcept {
     const std::uint64_t* stored = keys_.data() + node * key_words_;
     return *stored == *key && std::equal(key + 1, key + key_words_, stored + 1);
   };
-  std::size_t slot = (hash * 0x9e3779b97f4a7c15) >> (64 - std::countr_zero(slots_.size()));
+  std::size_t slot =
+      (hash * 0x9e3779b97f4a7c15) >> static_cast<unsigned>(64 - std::countr_zero(slots_.size()));
   while (slots_[slot] != kAbsent && !holds_key(slots_[slot]))
     slot = (slot + 1) & (slots_.size() - 1);
   return slot;

@@ -108,7 +108,6 @@ void TreeChaining::learn_block(Block x, const double* y, const double* /*w*/, do
                 [&](std::size_t i, TreeWork& work) { update(x[i], y[i], 1, work); });
 }
 
-// NOLINTBEGIN(bugprone-unchecked-optional-access): start_epoch has made the tree
 void TreeChaining::update(Row x, double y, double /*w*/, TreeWork& work) {
   const double label = scale_.label_to_unit(y);
   if (tree_) {
@@ -191,7 +190,6 @@ void TreeChaining::visit(Archive& archive) {
   Archive tree = archive.scope("tree");
   tree_->visit(tree);
 }
-// NOLINTEND(bugprone-unchecked-optional-access)
 
 std::vector<TreeShape> TreeChaining::shapes() const {
   const std::size_t features = std::max({width(), options_.width, std::size_t{1}});

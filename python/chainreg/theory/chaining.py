@@ -87,10 +87,9 @@ def chaining_bound(
     """
     if len(increments) != len(sizes) - 1:
         raise ValueError(f"{len(sizes)} nets need {len(sizes) - 1} increments, got {increments}")
-    return net_bound(sizes[0], radius, rounds, bound=bound, rule=rule) + sum(
-        eg_bound(size, 4 * bound * increment, rounds, horizon=horizon, rate_factor=rate_factor)
+    return net_bound(sizes[0], radius, rounds, bound=bound, rule=rule) + bound * sum(
+        eg_bound(size, 4 * increment, rounds, horizon=horizon, rate_factor=rate_factor)
         for size, increment in zip(sizes[1:], increments, strict=True)
-        if increment != 0
     )
 
 
@@ -209,17 +208,17 @@ def tree_bound(
     Each visited cell pays for EWA, and each visited node for a two-weight EG. The k nodes of a
     depth share the T rows, so their square roots sum to at most sqrt(T k).
     """
-    _require_not_negative(rounds=rounds)
+    _require_not_negative(rounds=rounds, bound=bound)
 
     def visited(depth: int) -> int:
         return int(min(rounds, (shape.cells << depth) ** shape.features))
 
     nodes = sum(
-        eg_bound(2, 4 * bound**2 * amplitude, rounds * visited(depth), rate_factor=rate_factor)
+        eg_bound(2, 4 * amplitude, rounds * visited(depth), rate_factor=rate_factor)
         for depth, amplitude in enumerate(shape.amplitudes)
     )
-    cells = visited(0) * ewa_bound(shape.experts, bound, rule)
-    return cells + nodes + 4 * bound**2 * rounds * shape.residual
+    cells = visited(0) * ewa_bound(shape.experts, 1.0, rule)
+    return (cells + nodes + 4 * rounds * shape.residual) * bound * bound
 
 
 def doubling_bound(epoch_bound: Callable[[int, int], float], rounds: int) -> float:
