@@ -57,3 +57,9 @@ Experiment = Callable[[], Result]
 def slope(x: ArrayLike, y: ArrayLike) -> float:
     """The least-squares exponent e in y ~ x^e."""
     return float(np.polyfit(np.log(x), np.log(y), 1)[0])
+
+
+def within_bound(learner: str, curves: Sequence[Curve]) -> Finding:
+    """The finding that no curve passes its bound."""
+    ratio = max(np.max(np.divide(curve.y, curve.bound)) for curve in curves)
+    return Finding(f"{learner} stays within its bound", f"at most {ratio:.2f} of it", ratio <= 1)

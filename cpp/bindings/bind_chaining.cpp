@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -15,6 +16,8 @@ using Size = std::optional<std::size_t>;
 
 /// The fields of `chainreg.theory.TreeShape`.
 py::tuple describe(const TreeShape& shape) {
+  if (!std::isfinite(shape.max_bytes()))
+    throw std::invalid_argument("the tree is too large to count");
   py::list amplitudes;
   for (std::size_t m = 0; m <= shape.depth(); ++m) {
     double sum = 0;

@@ -144,6 +144,9 @@ def test_a_mix_of_one_function_is_that_function():
         (lambda: chainreg.lipschitz_hierarchy(depth=5), ValueError, "numbers.*lower depth"),
         (lambda: chainreg.lipschitz_hierarchy(1e-300), ValueError, "raise lipschitz"),
         (lambda: chainreg.convex_hierarchy(BASIS * 10), ValueError, "numbers.*lower depth"),
+        (lambda: chainreg.convex_hierarchy([np.sin], depth=30), ValueError, "lower depth"),
+        (lambda: chainreg.distance_hierarchy(2.5), TypeError, "roots must be an integer"),
+        (lambda: chainreg.lipschitz_hierarchy(y_range=3), ValueError, "y_range"),
         (lambda: chainreg.distance_hierarchy(depth=30), ValueError, "numbers.*lower depth"),
         (
             lambda: ChainingEWA(chainreg.distance_hierarchy(20_000, 1)),

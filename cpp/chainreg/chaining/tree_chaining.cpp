@@ -58,7 +58,10 @@ void TreeChaining::require_fit(std::size_t features) const {
     std::string advice = first.terms() > 1 ? "lower smoothness, " : "lower ";
     advice += options_.tuning.cells ? "cells" : "cell_scale";
     advice += options_.horizon ? ", depth or horizon" : " or depth";
-    if (first.cells() == 1 && first.experts() > 1) advice += ", raise " + constant;
+    if (!options_.horizon && !doubles()) advice += ", give a horizon";
+    // A small constant makes a fine grid of experts, which a single cell cannot coarsen.
+    if (first.cells() == 1 && first.experts() > TreeShape::kLanes)
+      advice = "raise " + constant + ", " + advice;
     refuse_tables(tree + ", with " + rounded_text(first.experts()) + " experts a cell,",
                   first.max_bytes(), options_.tree.max_bytes, advice);
   }

@@ -1,15 +1,23 @@
 """Finite sets of functions, and hierarchies of them at halving scales."""
 
 import math
-import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Function = Callable[[Floats], ArrayLike]
+
+
+def require_type(kind: type, **settings: object) -> None:
+    """Raise a TypeError that names the first setting that is no `Real` or `Integral` number."""
+    for name, value in settings.items():
+        if not isinstance(value, kind):
+            wanted = "an integer" if kind is Integral else "a number"
+            raise TypeError(f"{name} must be {wanted}, got {value!r:.60}")
 
 
 def _real_array(result: ArrayLike, source: str) -> Floats:
@@ -33,7 +41,8 @@ class Net:
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise TypeError(f"a net's function must be callable, got {self.function!r}")
-        if operator.index(self.size) < 1:
+        require_type(Integral, size=self.size)
+        if self.size < 1:
             raise ValueError(f"a net needs at least one function, got size={self.size}")
 
     def __len__(self) -> int:
@@ -106,6 +115,7 @@ class Hierarchy:
         self.nets = tuple(as_net(net) for net in nets)
         if not self.nets:
             raise ValueError("a hierarchy needs at least one net")
+        require_type(Real, gamma=gamma)
         if not 0 <= gamma < math.inf:
             raise ValueError(f"gamma must be finite and not negative, got {gamma}")
         if increments is None:
@@ -116,10 +126,12 @@ class Hierarchy:
                     f"{name} needs one entry for each net after the first: {self.depth}, "
                     f"got {len(given)}"
                 )
-        if not all(0 <= bound < math.inf for bound in increments):
+        if not all(
+            isinstance(bound, Real) and 0 <= float(bound) < math.inf for bound in increments
+        ):
             raise ValueError(f"increments must be finite and not negative, got {increments}")
-        if n_features is not None and operator.index(n_features) < 1:
-            raise ValueError(f"n_features must be at least 1, got {n_features}")
+        if n_features is not None and not (isinstance(n_features, Integral) and n_features > 0):
+            raise ValueError(f"n_features must be a positive integer, got {n_features!r}")
         self.parents = tuple(
             self._checked_parents(level, indices) for level, indices in enumerate(parents, start=1)
         )

@@ -6,14 +6,14 @@ same bits in a batch of any size.
 
 import itertools
 import math
-import operator
 from collections.abc import Callable, Sequence
 from functools import partial
+from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chainreg.nets.hierarchy import Floats, Function, Hierarchy, Net, as_net
+from chainreg.nets.hierarchy import Floats, Function, Hierarchy, Net, as_net, require_type
 
 Integers = NDArray[np.int64]
 
@@ -53,7 +53,9 @@ def convex_hierarchy(
     basis = as_net(functions)
     count = len(basis)
     half_range = _half_width("y_range", y_range)
-    _check_levels("steps", steps, depth, lambda finest: count * _grid_size(finest, count))
+    _check_levels(
+        "steps", steps, depth, lambda finest: count * max(finest, _grid_size(finest, count))
+    )
     totals = [steps << level for level in range(depth + 1)]
     grids = [_compositions(total, count) for total in totals]
     parents, increments = [], []
@@ -87,6 +89,7 @@ def lipschitz_hierarchy(
     levels fit: `DyadicChaining` is the practical learner for this class.
     """
     half_range = _half_width("y_range", y_range)
+    require_type(Real, lipschitz=lipschitz)
     rise = lipschitz * 2 * _half_width("x_range", x_range)
     if not 0 < rise < math.inf:
         raise ValueError(f"lipschitz times the x range must be positive and finite, got {rise}")
@@ -114,17 +117,19 @@ def lipschitz_hierarchy(
 
 
 def _half_width(name: str, bounds: tuple[float, float]) -> float:
-    low, high = bounds
+    ends = np.asarray(bounds)
+    low, high = ends.tolist() if ends.shape == (2,) and ends.dtype.kind in "iuf" else (0, 0)
     if not -math.inf < low < high < math.inf:
         raise ValueError(f"{name} must be (low, high), finite and with low < high, got {bounds}")
-    return high / 2 - low / 2
+    return float(high / 2 - low / 2)
 
 
 def _check_levels(name: str, coarsest: int, depth: int, entries: Callable[[int], float]) -> None:
     """Refuse a hierarchy whose finest net, of resolution `coarsest * 2**depth`, is too large."""
-    if not 1 <= operator.index(coarsest) <= MAX_TABLE_ENTRIES:
+    require_type(Integral, **{name: coarsest}, depth=depth)
+    if not 1 <= coarsest <= MAX_TABLE_ENTRIES:
         raise ValueError(f"{name} must lie in 1..{MAX_TABLE_ENTRIES}, got {coarsest}")
-    if not 0 <= operator.index(depth) <= 30:
+    if not 0 <= depth <= 30:
         raise ValueError(f"depth must lie in 0..30, got {depth}")
     needed = entries(int(coarsest) << int(depth))
     if needed > MAX_TABLE_ENTRIES:
