@@ -59,8 +59,7 @@ class Learner(RowMethods, Stateful, abstract=True):
 
         A table that lacks a whole learned column is an error, unless `allow_absent`.
         """
-        cores = os.cpu_count() or 1 if n_jobs != 1 else 1
-        threads = cores if n_jobs == -1 else min(as_count("n_jobs", n_jobs), cores)
+        threads = as_threads(n_jobs)
         return self._core.predict_many(as_table(X), threads, allow_absent or is_rows(X))
 
     def learn_many(self, X: TableLike, y: ArrayLike, w: ArrayLike | None = None) -> None:
@@ -95,6 +94,12 @@ class Learner(RowMethods, Stateful, abstract=True):
 
     def __sizeof__(self) -> int:
         return object.__sizeof__(self) + self.nbytes
+
+
+def as_threads(n_jobs: int) -> int:
+    """Return the number of threads to use: `n_jobs`, at most one a core; -1 for that many."""
+    cores = os.cpu_count() or 1 if n_jobs != 1 else 1
+    return cores if n_jobs == -1 else min(as_count("n_jobs", n_jobs), cores)
 
 
 def is_rows(X: TableLike) -> bool:

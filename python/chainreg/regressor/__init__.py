@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""The default learner."""
+
+from chainreg.regressor.learner import Regressor
+
+__all__ = ["Regressor"]

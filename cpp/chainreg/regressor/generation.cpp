@@ -1,0 +1,148 @@
+#include "chainreg/regressor/generation.hpp"
+
+namespace chainreg::regressor {
+namespace {
+
+constexpr std::int64_t kFirstPhase = 8;
+constexpr std::int64_t kNever = std::int64_t{1} << 52U;
+
+}  // namespace
+
+Generation::Generation(const Options& options, std::int64_t start)
+    : options_(options),
+      start_(start),
+      next_phase_(start + kFirstPhase),
+      corrector_(options.autoregressive),
+      drift_(options.max_rows, {}, false) {}
+
+std::int64_t Generation::first_held(const RowWindow& window) const noexcept {
+  return std::max(start_, window.begin());
+}
+
+std::vector<std::uint32_t> Generation::places(const RowWindow& window) const {
+  return window.places(first_held(window), window.end());
+}
+
+double Generation::forecast(std::span<const double> x, Forecast& row) const {
+  if (!fit_.is_fitted()) {
+    row.noise = 1;
+    return mean_;
+  }
+  corrector_.forecast(fit_, x, row);
+  return fit_.labels().label(row.value);
+}
+
+double Generation::update(const RowWindow& window, std::span<const double> x, double label,
+                          double weight, const Forecast& row) {
+  if (!fit_.is_fitted()) {
+    mean_ = LabelScale(window, places(window)).label(0);
+    if (window.end() >= next_phase_) start_phase(window);
+    return label;
+  }
+  label = fit_.labels().admit(label);
+  weight = fit_.labels().weight(weight);
+  const double target = fit_.labels().target(label);
+  corrector_.update(row, target, weight);
+  dormant_.observe(x);
+  outgrown_ = outgrown_ || !fit_.labels().suits(label);
+
+  if (window.end() >= next_phase_) {
+    start_phase(window);
+  } else if ((outgrown_ || dormant_.has_woken()) && window.end() >= next_unplanned_) {
+    next_unplanned_ = window.end() + (window.end() - first_held(window)) / 4;
+    adopt(window, design(window, window.end()), true);
+  } else {
+    if (next_phase_ == kNever &&
+        drift_.observe(weight * square(target - row.smooth), nearest_gap(fit_, row.features))) {
+      challenge(window);
+    }
+    solve_if_due(window);
+  }
+  return label;
+}
+
+// Early fits are cheap, and gain most from a second step of the metric.
+SmoothFit Generation::design(const RowWindow& window, std::int64_t last) const {
+  const std::int64_t first = first_held(window);
+  Random random(options_.seed * 1000003 + static_cast<std::uint64_t>(last));
+  if (last - start_ >= 2000 || last - start_ < 0)
+    return {window, first, last, fit_, options_.centers, random, false};
+  const SmoothFit draft(window, first, last, fit_, options_.centers * 1, random, true);
+  return {window, first, last, draft, options_.centers, random, false};
+}
+
+void Generation::adopt(const RowWindow& window, SmoothFit fit, bool suspicious) {
+  const double factor = fit.labels().unit() > 0 ? fit_.labels().unit() / fit.labels().unit() : 0;
+  fit_ = std::move(fit);
+  const std::vector<std::uint32_t> held = places(window);
+  const Closeness usual = corrector_.adopt(fit_, window, held, std::min(factor, 1e18));
+  dormant_ = DormantWatch(window, held, fit_.scaler());
+  drift_ = DriftWatch(options_.max_rows, usual, suspicious);
+  outgrown_ = false;
+}
+
+void Generation::start_phase(const RowWindow& window) {
+  adopt(window, design(window, window.end()), false);
+  const std::int64_t rows = window.end() - start_;
+  const auto full = static_cast<std::int64_t>(options_.max_rows);
+  const std::int64_t grown = rows * (rows < 2000 ? 1.5 : 2);
+  next_phase_ = rows >= full ? kNever : start_ + (4 * grown > 3 * full ? full : grown);
+}
+
+void Generation::challenge(const RowWindow& window) {
+  const std::int64_t split = window.end() - static_cast<std::int64_t>(drift_.trial_rows());
+  SmoothFit challenger = design(window, split);
+  const std::vector<std::uint32_t> trial = window.places(split, window.end());
+  const Buffer<float> z = challenger.scaler().apply(window, trial);
+  const Targets targets = fit_.labels().targets(window, trial);
+  Features features;
+  double loss = 0;
+  for (std::size_t i = 0; i < trial.size(); ++i) {
+    const double value = challenger.evaluate(z.data() + i * challenger.scaler().stride(), features);
+    const double forecast = fit_.labels().target(challenger.labels().label(value));
+    loss += targets.weights[i] * square(targets.values[i] - forecast);
+  }
+  if (!(loss < 0.97 * drift_.trial_loss())) return;
+  for (const std::uint32_t place : trial) challenger.labels().admit(window.label(place));
+  challenger.extend(window, window.end());
+  adopt(window, std::move(challenger), true);
+}
+
+void Generation::solve_if_due(const RowWindow& window) {
+  const std::int64_t step = std::clamp<std::int64_t>(
+      (fit_.end() - start_) / 8, 4, static_cast<std::int64_t>(options_.max_rows / 4));
+  // A solve just before a new phase would be wasted.
+  if (window.end() - fit_.end() >= step && next_phase_ - window.end() > step / 2) {
+    fit_.extend(window, window.end());
+  }
+}
+
+void Generation::visit(const Archive& archive, const RowWindow& window) {
+  bool fitted = fit_.is_fitted();
+  archive.value("fitted", fitted);
+  archive.value("start", start_);
+  archive.value("next_phase", next_phase_);
+  archive.value("mean", mean_);
+  const std::int64_t rows = window.end() - start_;
+  const auto full = static_cast<std::int64_t>(options_.max_rows);
+  archive.require(start_ >= 0 && rows >= 0 && fitted == (rows >= kFirstPhase) &&
+                      std::abs(mean_) <= kLargestLabel,
+                  "start");
+  archive.require(fitted ? (next_phase_ == kNever) == (rows >= full) && next_phase_ > window.end()
+                         : next_phase_ == start_ + kFirstPhase,
+                  "next_phase");
+  if (!fitted) return;
+  archive.value("next_unplanned", next_unplanned_);
+  archive.value("outgrown", outgrown_);
+  fit_.visit(archive.scope("fit"), window);
+  archive.require(fit_.end() > start_ && window.end() - fit_.end() <= full / 2, "fit/end");
+  corrector_.visit(archive.scope("corrector"), fit_);
+  dormant_.visit(archive.scope("dormant"), window.width());
+  drift_.visit(archive.scope("drift"));
+}
+
+std::size_t Generation::nbytes() const noexcept {
+  return fit_.nbytes() + corrector_.nbytes() + dormant_.nbytes();
+}
+
+}  // namespace chainreg::regressor

@@ -1,0 +1,134 @@
+#include "chainreg/regressor/regressor.hpp"
+
+#include <stdexcept>
+
+namespace chainreg {
+
+using regressor::kHeadroom;
+using regressor::kLargestLabel;
+using regressor::Options;
+using regressor::Work;
+
+Regressor::Regressor(const Options& options) : options_(options), window_(options.max_rows) {
+  if (options.max_rows < Options::kFewestRows || options.max_rows > Options::kMostRows) {
+    throw std::invalid_argument("max_rows is out of range");
+  }
+  if (options.centers < Options::kFewestCenters || options.centers > Options::kMostCenters) {
+    throw std::invalid_argument("centers is out of range");
+  }
+  generations_.emplace_back(options_, 0);
+}
+
+Traits Regressor::traits() const {
+  return {.max_features = kMaxFeatures, .missing = true, .categories = true, .weights = true};
+}
+
+double Regressor::forecast(Row x, Work& work) const {
+  work.value = work.forecasts[0] = generations_[0].forecast(x, work.rows[0]);
+  work.noise = work.rows[0].noise;
+  if (generations_.size() == 2) {
+    work.forecasts[1] = generations_[1].forecast(x, work.rows[1]);
+    work.value = regressor::bounded(mixer_.value(work.forecasts), -kLargestLabel, kLargestLabel);
+    work.noise += mixer_.weight(1) * (work.rows[1].noise - work.noise);
+  }
+  return work.value / kHeadroom;
+}
+
+void Regressor::update(Row x, double y, double w, Work& work) {
+  const double label = y * kHeadroom;
+  const double weight = generations_[leader()].fit().labels().weight(w);
+  window_.append(x, label, w);
+  double fenced = generations_[0].update(window_, x, label, w, work.rows[0]);
+  if (generations_.size() == 2) {
+    const double by_young = generations_[1].update(window_, x, label, w, work.rows[1]);
+    if (leader() == 1) fenced = by_young;
+    mixer_.update(work.forecasts, fenced, weight);
+    young_share_ += 0.005 * (mixer_.weight(1) - young_share_);
+    // Once the younger has a full window, the two would learn from the same rows.
+    if (std::min(young_share_, 1 - young_share_) < 0.03 ||
+        generations_[1].start() < window_.begin()) {
+      retire_loser();
+    }
+  }
+  calibration_.observe(label - work.value, fenced - work.value, work.noise);
+  if (alarm_.observe(std::sqrt(std::min(weight, 1.0)) * (fenced - work.value))) restart();
+}
+
+std::size_t Regressor::leader() const noexcept {
+  return generations_.size() == 2 && mixer_.weight(1) > 0.5 && generations_[1].fit().is_fitted()
+             ? 1
+             : 0;
+}
+
+void Regressor::retire_loser() {
+  generations_.erase(generations_.begin() + (young_share_ > 0.5 ? 0 : 1));
+}
+
+void Regressor::restart() {
+  if (generations_.size() == 2) retire_loser();
+  generations_.emplace_back(options_, window_.end());
+  mixer_ = regressor::Mixer(2);
+  young_share_ = 0.5;
+  alarm_ = {};
+}
+
+double Regressor::interval_radius(double coverage) const {
+  if (!(coverage > 0 && coverage < 1))
+    throw std::invalid_argument("coverage must be between 0 and 1");
+  return calibration_.radius(coverage) / kHeadroom;
+}
+
+void Regressor::intervals(Block x, double radius, double* lower, double* upper) const {
+  Work work{};
+  for (std::size_t i = 0; i < x.rows; ++i) {
+    const double center = forecast(x[i], work);
+    lower[i] = center - radius * work.noise;
+    upper[i] = center + radius * work.noise;
+  }
+}
+
+std::vector<double> Regressor::gradient(Row x) const {
+  std::vector<double> result(x.size());
+  regressor::gradient(generations_[leader()].fit(), x, result);
+  return result;
+}
+
+std::vector<double> Regressor::squared_importances() const {
+  const regressor::Generation& generation = generations_[leader()];
+  return regressor::squared_importances(generation.fit(), window_, generation.places(window_));
+}
+
+regressor::SlotMetric Regressor::metric() const {
+  return regressor::metric(generations_[leader()].fit());
+}
+
+void Regressor::visit(Archive& archive) {
+  std::size_t count = window_.end() == 0 ? 0 : generations_.size();
+  archive.value("generations", count);
+  archive.require(count <= 2, "generations");
+  if (archive.loading()) *this = Regressor(options_);
+  if (count == 0) return;
+  window_.visit(archive.scope("window"));
+  archive.require(window_.end() > 0, "window/end");
+  generations_.resize(count, regressor::Generation(options_, 0));
+  for (std::size_t i = 0; i < count; ++i)
+    generations_[i].visit(archive.scope("generation", i), window_);
+  if (count == 2) {
+    mixer_.visit(archive.scope("mixer"));
+    archive.value("young_share", young_share_);
+  }
+  alarm_.visit(archive.scope("alarm"));
+  calibration_.visit(archive.scope("calibration"));
+}
+
+std::size_t Regressor::nbytes() const {
+  std::size_t bytes =
+      sizeof(*this) + window_.nbytes() + bytes_of(generations_) + calibration_.nbytes();
+  for (const regressor::Generation& generation : generations_) bytes += generation.nbytes();
+  for (const regressor::Forecast& row : cached_work().rows) {
+    bytes += bytes_of(row.z, row.features.dense, row.features.squared);
+  }
+  return bytes;
+}
+
+}  // namespace chainreg

@@ -1,0 +1,323 @@
+#include "chainreg/regressor/kernels.hpp"
+#include "chainreg/search/distance_blocks.hpp"
+#include "chainreg/simd/vector.hpp"
+
+namespace chainreg::regressor {
+namespace {
+
+using simd::Doubles;
+using simd::Floats;
+using simd::Ints;
+using simd::kDoubles;
+using simd::kFloats;
+using simd::load;
+using simd::splat;
+using simd::store;
+using std::size_t;
+
+/// The vectors in kPad floats.
+constexpr size_t kVectors = kPad / kFloats;
+
+Doubles load_widened(const float* from) {
+  Doubles wide;
+#pragma omp simd
+  for (size_t i = 0; i < kDoubles; ++i) wide[i] = from[i];
+  return wide;
+}
+
+/// The distance, capped where the kernels are as good as 0, which keeps them from going subnormal.
+Floats radius(Floats squared) { return simd::sqrt(simd::min(squared, splat(900.0F))); }
+
+void squash(float* values, size_t padded_count) {
+  for (size_t j = 0; j < padded_count; j += kFloats) {
+    const Floats v = load(values + j);
+    store(values + j, v / simd::sqrt(simd::sqrt(1.0F + v * v * (1.0F / 12))));
+  }
+}
+
+void project(Columns map, const float* z, float* out) {
+  for (size_t j = 0; j < map.stride; j += kFloats) {
+    Floats sum{};
+    for (size_t k = 0; k < map.dim; ++k)
+      sum = simd::fma(splat(z[k]), load(map.data + k * map.stride + j), sum);
+    store(out + j, sum);
+  }
+}
+
+template <size_t N>
+[[gnu::always_inline]] inline void store_distances(Columns points, const float* point, float* out) {
+  Floats sums[N];
+  simd::squared_distances(points.data, points.stride, point, points.dim, sums);
+  for (size_t v = 0; v < N; ++v) store(out + v * kFloats, sums[v]);
+}
+
+void distances(Columns points, const float* point, float* out) {
+  size_t j = 0;
+  const auto from = [&] { return Columns{points.data + j, points.dim, points.stride}; };
+  for (; j + 3 * kPad <= points.stride; j += 3 * kPad)
+    store_distances<3 * kVectors>(from(), point, out + j);
+  for (; j < points.stride; j += kPad) store_distances<kVectors>(from(), point, out + j);
+}
+
+void block_distances(const float* pool, const std::uint32_t* blocks, size_t count, size_t dim,
+                     const float* point, float* out) {
+  for (size_t b = 0; b < count; ++b) {
+    store_distances<kVectors>({pool + blocks[b] * dim * kPad, dim, kPad}, point, out + b * kPad);
+  }
+}
+
+void matern(const float* squared, size_t padded_count, float* out) {
+  for (size_t j = 0; j < padded_count; j += kFloats) {
+    const Floats r = radius(load(squared + j));
+    store(out + j, (1.0F + r) * simd::exp(-r));
+  }
+}
+
+void matern_gradient(Columns centers, const float* point, const float* squared,
+                     const float* weights, float* out) {
+  Floats slopes[kMaxRanked / kFloats];
+  for (size_t j = 0; j < centers.stride; j += kFloats) {
+    slopes[j / kFloats] = simd::exp(-radius(load(squared + j))) * load(weights + j);
+  }
+  for (size_t k = 0; k < centers.dim; ++k) {
+    Floats sum{};
+    for (size_t j = 0; j < centers.stride; j += kFloats) {
+      sum = simd::fma(slopes[j / kFloats], load(centers.data + k * centers.stride + j) - point[k],
+                      sum);
+    }
+    out[k] = simd::sum(sum);
+  }
+}
+
+void shrink_gaps(const float* squared, const float* weights, size_t padded_count, float* gaps,
+                 float* mass) {
+  for (size_t b = 0; b < padded_count / kPad; ++b) {
+    Floats sum{};
+    for (size_t j = b * kPad; j < (b + 1) * kPad; j += kFloats) {
+      const Floats gap = simd::min(simd::sqrt(load(squared + j)), load(gaps + j));
+      store(gaps + j, gap);
+      sum = simd::fma(gap, load(weights + j), sum);
+    }
+    mass[b] = simd::sum(sum);
+  }
+}
+
+/// A value that at least k of the values, and few more, do not exceed: the k-th smallest among the
+/// two smallest at each position modulo kPad.
+float threshold(const float* values, size_t padded_count, size_t k) {
+  Floats lows[2 * kVectors];
+  for (Floats& low : lows) low = splat(__builtin_inff());
+  for (size_t j = 0; j < padded_count; j += kPad) {
+    for (size_t v = 0; v < kVectors; ++v) {
+      const Floats next = load(values + j + v * kFloats);
+      lows[kVectors + v] = simd::min(simd::max(next, lows[v]), lows[kVectors + v]);
+      lows[v] = simd::min(next, lows[v]);
+    }
+  }
+  float flat[2 * kPad];
+  __builtin_memcpy(flat, lows, sizeof(flat));
+  Floats bound{};
+  for (const Floats low : lows) {
+    Ints below{};
+    for (const float other : flat) below += other < low ? 1 : 0;
+    bound = simd::max(below < static_cast<int>(k) ? low : Floats{}, bound);
+  }
+  return simd::largest(bound);
+}
+
+/// Copies the values up to `bound`, as bits, and their positions. Returns how many there are.
+size_t keep_up_to(const float* values, size_t padded_count, float bound, std::int32_t* keys,
+                  std::uint32_t* positions) {
+  size_t kept = 0;
+#ifdef __AVX512F__
+  auto lanes = simd::lane_numbers<Ints>();
+  for (size_t j = 0; j < padded_count; j += kFloats, lanes += static_cast<int>(kFloats)) {
+    const Floats next = load(values + j);
+    const __mmask16 mask = _mm512_cmp_ps_mask(next, splat(bound), _CMP_LE_OQ);
+    store(keys + kept, _mm512_maskz_compress_ps(mask, next));
+    store(positions + kept, _mm512_maskz_compress_epi32(mask, __builtin_bit_cast(__m512i, lanes)));
+    kept += __builtin_popcount(mask);
+  }
+#else
+  for (size_t j = 0; j < padded_count; ++j) {
+    keys[kept] = __builtin_bit_cast(std::int32_t, values[j]);
+    positions[kept] = j;
+    kept += values[j] <= bound ? 1 : 0;
+  }
+#endif
+  return kept;
+}
+
+// Each value kept is ranked by counting those before it, with no branch to mispredict. Floats that
+// are not negative are ordered as their bits are, and lowering a key by 1 breaks a tie.
+void smallest(const float* values, size_t padded_count, size_t k, std::uint32_t* out) {
+  std::int32_t keys[kMaxRanked + kPad];
+  std::uint32_t positions[kMaxRanked + kPad];
+  const size_t kept =
+      keep_up_to(values, padded_count, threshold(values, padded_count, k), keys, positions);
+  store(keys + kept, Ints{});
+  std::uint32_t sorted[kNeighbors + 1]{};
+  for (size_t i = 0; i < kept; i += kFloats) {
+    Ints own;
+    __builtin_memcpy(&own, keys + i, sizeof(own));
+    const Ints places = simd::lane_numbers<Ints>() + static_cast<int>(i);
+    Ints ranks{};
+    for (size_t j = 0; j < kept; ++j) {
+      ranks += (places > static_cast<int>(j) ? own + 1 : own) > keys[j] ? 1 : 0;
+    }
+    ranks = simd::min(ranks, Ints{} + static_cast<int>(kNeighbors));
+    for (size_t lane = 0; lane < kFloats && i + lane < kept; ++lane)
+      sorted[ranks[lane]] = positions[i + lane];
+  }
+  __builtin_memcpy(out, sorted, kNeighbors * sizeof(*out));
+}
+
+std::uint32_t nearest(const float* values, size_t padded_count) {
+  Floats lows = load(values);
+  auto lanes = simd::lane_numbers<Ints>();
+  Ints where = lanes;
+  for (size_t j = kFloats; j < padded_count; j += kFloats) {
+    const Floats next = load(values + j);
+    lanes += static_cast<int>(kFloats);
+    where = next < lows ? lanes : where;
+    lows = simd::min(next, lows);
+  }
+  const int beyond = static_cast<int>(padded_count);
+  const int found = simd::smallest(lows == simd::smallest(lows) ? where : Ints{} + beyond);
+  return found < beyond ? found : 0;
+}
+
+double dot(const float* features, const double* weights, size_t count) {
+  Doubles even{};
+  Doubles odd{};
+  size_t j = 0;
+  for (; j + 2 * kDoubles <= count; j += 2 * kDoubles) {
+    even = simd::fma(load_widened(features + j), load(weights + j), even);
+    odd = simd::fma(load_widened(features + j + kDoubles), load(weights + j + kDoubles), odd);
+  }
+  double rest = 0;
+  for (; j < count; ++j) rest += features[j] * weights[j];
+  return simd::sum(even + odd) + rest;
+}
+
+void widen(const float* values, size_t count, double scale, double* out) {
+#pragma omp simd
+  for (size_t j = 0; j < count; ++j) out[j] = scale * values[j];
+}
+
+/// A block's rows in the order of their pieces on one axis.
+struct Pieces {
+  std::uint16_t starts[kMaxKnots + 2]{};
+  std::uint16_t rows[kBlockRows];
+  double left[kBlockRows];
+  double right[kBlockRows];
+};
+
+/// N vectors of columns. A knot's sums stay in registers through the pieces on both its sides.
+template <size_t N>
+void add_pieces(const Pieces& pieces, const double* rows, size_t width, size_t knots,
+                double* sums) {
+  Doubles left[N]{};
+  for (size_t knot = 0; knot < knots; ++knot, sums += width) {
+    Doubles right[N]{};
+    for (size_t i = pieces.starts[knot]; i < pieces.starts[knot + 1]; ++i) {
+#pragma GCC unroll 16
+      for (size_t v = 0; v < N; ++v) {
+        const Doubles values = load(rows + pieces.rows[i] * width + v * kDoubles);
+        left[v] = simd::fma(splat(pieces.left[i]), values, left[v]);
+        right[v] = simd::fma(splat(pieces.right[i]), values, right[v]);
+      }
+    }
+#pragma GCC unroll 16
+    for (size_t v = 0; v < N; ++v) {
+      store(sums + v * kDoubles, load(sums + v * kDoubles) + left[v]);
+      left[v] = right[v];
+    }
+  }
+}
+
+void add_hat_products(const Hat* hats, size_t hat_stride, const double* scales, const double* rows,
+                      size_t count, size_t width, size_t knots, double* sums) {
+  Pieces pieces;
+  for (size_t i = 0; i < count; ++i) ++pieces.starts[hats[i * hat_stride].knot + 2];
+  for (size_t knot = 0; knot < knots; ++knot) pieces.starts[knot + 2] += pieces.starts[knot + 1];
+  for (size_t i = 0; i < count; ++i) {
+    const Hat hat = hats[i * hat_stride];
+    const size_t at = pieces.starts[hat.knot + 1]++;
+    pieces.rows[at] = i;
+    pieces.right[at] = scales[i] * hat.fraction;
+    pieces.left[at] = scales[i] - pieces.right[at];
+  }
+  constexpr size_t kWide = kDoubles == 8 ? 14 : 6;  // twice this many registers, and a few spare
+  size_t j = 0;
+  for (; j + kWide * kDoubles <= width; j += kWide * kDoubles)
+    add_pieces<kWide>(pieces, rows + j, width, knots, sums + j);
+  for (; j + 4 * kDoubles <= width; j += 4 * kDoubles)
+    add_pieces<4>(pieces, rows + j, width, knots, sums + j);
+  for (; j < width; j += 2 * kDoubles) add_pieces<2>(pieces, rows + j, width, knots, sums + j);
+}
+
+void discounted_outer(double* matrix, const double* v, size_t count, size_t stride, double keep,
+                      double weight) {
+  for (size_t i = 0; i < count; ++i, matrix += stride) {
+    const Doubles scale = splat(weight * v[i]);
+    for (size_t j = 0; j < stride; j += kDoubles) {
+      store(matrix + j, simd::fma(scale, load(v + j), keep * load(matrix + j)));
+    }
+  }
+}
+
+// Gauss-Jordan elimination, a whole column at a time. The last column is the right-hand side.
+void krige(Columns points, const float* squared, const float* noise, float gain, float* weights) {
+  static_assert(kNeighbors == kPad);
+  alignas(64) float system[kNeighbors + 1][kNeighbors];
+  for (size_t v = 0; v < kNeighbors; v += kFloats) {
+    const Ints lanes = simd::lane_numbers<Ints>() + static_cast<int>(v);
+    Floats sums[kNeighbors + 1]{};
+    sums[kNeighbors] = load(squared + v);
+    for (size_t k = 0; k < points.dim; ++k) {
+      const float* coordinates = points.data + k * points.stride;
+#pragma GCC unroll 16
+      for (size_t j = 0; j < kNeighbors; ++j) {
+        const Floats gap = load(coordinates + v) - coordinates[j];
+        sums[j] = simd::fma(gap, gap, sums[j]);
+      }
+    }
+    for (size_t j = 0; j <= kNeighbors; ++j) {
+      const Floats diagonal = lanes == static_cast<int>(j) ? load(noise + v) : Floats{};
+      store(&system[j][v], simd::exp(-radius(gain * sums[j])) + diagonal);
+    }
+  }
+  float inverses[kNeighbors];
+#pragma GCC unroll 16
+  for (size_t pivot = 0; pivot < kNeighbors; ++pivot) {
+    inverses[pivot] = 1 / system[pivot][pivot];
+    Floats multiples[kVectors];
+    for (size_t v = 0; v < kVectors; ++v) {
+      const Ints lanes = simd::lane_numbers<Ints>() + static_cast<int>(v * kFloats);
+      const Floats column = load(&system[pivot][v * kFloats]) * -inverses[pivot];
+      multiples[v] = lanes == static_cast<int>(pivot) ? Floats{} : column;
+    }
+    for (size_t j = pivot + 1; j <= kNeighbors; ++j) {
+      const Floats entry = splat(system[j][pivot]);
+      for (size_t v = 0; v < kVectors; ++v) {
+        store(&system[j][v * kFloats],
+              simd::fma(multiples[v], entry, load(&system[j][v * kFloats])));
+      }
+    }
+  }
+  for (size_t j = 0; j < kNeighbors; ++j) weights[j] = system[kNeighbors][j] * inverses[j];
+}
+
+constexpr Kernels kTable{
+    squash,   project, distances, block_distances, matern,           matern_gradient,  shrink_gaps,
+    smallest, nearest, dot,       widen,           add_hat_products, discounted_outer, krige};
+
+}  // namespace
+
+template <>
+const Kernels& Kernels::at<simd::kLevel>() {
+  return kTable;
+}
+
+}  // namespace chainreg::regressor

@@ -1,0 +1,66 @@
+#pragma once
+#include <cstdint>
+#include <vector>
+
+#include "chainreg/regressor/basis.hpp"
+#include "chainreg/regressor/label_scale.hpp"
+#include "chainreg/regressor/scaler.hpp"
+
+namespace chainreg::regressor {
+
+/// What a fit's gradients and residuals on a sample of rows tell the next fit.
+struct Survey {
+  /// G over the kernel inputs: 0.3 of the mean outer product of the gradients and 0.7 of the
+  /// covariance of the kernels' gradients, each scaled to trace 1.
+  std::vector<double> outer_product;
+  std::vector<double> slopes;  ///< Each input's share of the squared gradients, by id.
+  std::vector<double> misfit;
+};
+
+/// One phase's regression: its units, its features and their weights.
+class SmoothFit {
+ public:
+  SmoothFit() = default;
+  /// Designs features from the rows [first, last) in the metric that `previous` suggests, if it is
+  /// fitted, then fits them and tunes their penalties.
+  SmoothFit(const RowWindow& window, std::int64_t first, std::int64_t last,
+            const SmoothFit& previous, std::size_t centers, Random& random, bool draft);
+
+  /// Adds the rows from `end()` to `last`, which the window must still hold, and solves again.
+  void extend(const RowWindow& window, std::int64_t last);
+
+  [[nodiscard]] bool is_fitted() const noexcept { return !weights_.empty(); }
+  /// The number of the first row that the weights do not yet reflect.
+  [[nodiscard]] std::int64_t end() const noexcept { return end_; }
+  [[nodiscard]] LabelScale& labels() noexcept { return labels_; }
+  [[nodiscard]] const LabelScale& labels() const noexcept { return labels_; }
+  [[nodiscard]] const Scaler& scaler() const noexcept { return scaler_; }
+  [[nodiscard]] const Basis& basis() const noexcept { return basis_; }
+  [[nodiscard]] const std::vector<double>& weights() const noexcept { return weights_; }
+
+  /// The fitted target at the inputs `z`.
+  double evaluate(const float* z, Features& features) const {
+    basis_.evaluate(z, features);
+    return basis_.value(features, weights_.data());
+  }
+  [[nodiscard]] Survey survey(const RowWindow& window, Places places) const;
+
+  void visit(const Archive& archive, const RowWindow& window);
+  [[nodiscard]] std::size_t nbytes() const noexcept;
+
+ private:
+  /// G of `previous`, moved to this fit's inputs.
+  [[nodiscard]] std::vector<double> inherit_metric(const SmoothFit& previous,
+                                                   const Survey& survey) const;
+  void inherit_strengths(const SmoothFit& previous, std::span<Group> groups) const;
+
+  std::int64_t end_ = 0;
+  LabelScale labels_;
+  Scaler scaler_;
+  Basis basis_;
+  std::vector<double> strengths_;
+  std::vector<double> equations_;  ///< A packed Ridge.
+  std::vector<double> weights_;
+};
+
+}  // namespace chainreg::regressor
