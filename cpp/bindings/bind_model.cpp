@@ -42,21 +42,25 @@ py::array_t<double> predict_many(Model& model, const py::tuple& table, std::size
   return forecasts;
 }
 
+const double* one_a_row(const std::string& name, const DoubleArray& values, const Table& x) {
+  if (static_cast<std::size_t>(values.size()) == x.rows) return values.data();
+  throw InputError("X has " + std::to_string(x.rows) + " rows, but " + name + " has " +
+                   std::to_string(values.size()));
+}
+
+void validate(Model& model, const py::tuple& table, const DoubleArray& y) {
+  const PythonTable x(table);
+  const double* labels = one_a_row("y", y, *x);
+  run_batch(model, {}, [&](Batch& batch) { model.validate(*x, labels, nullptr, batch); });
+}
+
 py::array_t<double> progressive(Model& model, const py::tuple& table, const DoubleArray& y,
                                 const std::optional<DoubleArray>& w) {
   const PythonTable x(table);
-  const auto rows = static_cast<py::ssize_t>(x->rows);
-  const auto check_length = [rows](const std::string& name, const DoubleArray& values) {
-    if (values.size() == rows) return;
-    throw InputError("X has " + std::to_string(rows) + " rows, but " + name + " has " +
-                     std::to_string(values.size()));
-  };
-  check_length("y", y);
-  if (w) check_length("w", *w);
-  py::array_t<double> forecasts(rows);
+  py::array_t<double> forecasts(static_cast<py::ssize_t>(x->rows));
   double* out = forecasts.mutable_data();
-  const double* labels = y.data();
-  const double* weights = w ? w->data() : nullptr;
+  const double* labels = one_a_row("y", y, *x);
+  const double* weights = w ? one_a_row("w", *w, *x) : nullptr;
   run_batch(
       model, {}, [&](Batch& batch) { model.progressive(*x, labels, weights, out, batch); },
       forecasts);
@@ -109,6 +113,7 @@ void bind_model(py::module_& module) {
       .def("columns", columns)
       .def("declare", &Model::declare)
       .def("predict_many", predict_many)
+      .def("validate", validate)
       .def("progressive", progressive)
       .def("state", locked([](Model& model) { return state_to_python(save_state(model)); }))
       .def("restore", locked<const py::dict&>([](Model& model, const py::dict& entries) {

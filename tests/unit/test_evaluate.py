@@ -142,3 +142,11 @@ def test_a_delay_takes_tables(table):
 def test_bad_input_is_named(call, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         call()
+
+
+def test_a_bad_row_under_a_delay_changes_nothing():
+    (X, y), model = experts(rows=30), MLPoly()
+    X[29, 1] = np.inf
+    with pytest.raises(ValueError, match="row 29, column 1"):
+        evaluate.progressive(model, X, y, delay=3)
+    assert model.to_bytes() == MLPoly().to_bytes()

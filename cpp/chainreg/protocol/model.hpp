@@ -45,6 +45,8 @@ class Model {
   void learn_one(const Table& x, double y, double w);
 
   void predict_many(const Table& x, double* forecasts, Batch& batch);
+  /// Throws what `progressive` would about its input, and changes nothing.
+  void validate(const Table& x, const double* y, const double* w, Batch& batch);
   /// `w` may be null. A row of weight 0 is forecast and changes nothing.
   void progressive(const Table& x, const double* y, const double* w, double* forecasts,
                    Batch& batch);

@@ -153,10 +153,9 @@ std::size_t Model::learn_run(const Table& x, std::size_t first, const double* y,
   return last - first;
 }
 
-void Model::progressive(const Table& x, const double* y, const double* w, double* forecasts,
-                        Batch& batch) {
+void Model::validate(const Table& x, const double* y, const double* w, Batch& batch) {
   if (x.rows == 0) return;
-  Call call(*this);
+  const Call call(*this);
   Poller poller(batch);
   binding_.bind(x, schema_.layout, traits_);
   std::optional<Layout> grown;
@@ -164,7 +163,14 @@ void Model::progressive(const Table& x, const double* y, const double* w, double
     check_rows(x, first, std::min(kBlockRows, x.rows - first), y, w, grown);
     poller.after(kBlockRows);
   }
+}
 
+void Model::progressive(const Table& x, const double* y, const double* w, double* forecasts,
+                        Batch& batch) {
+  if (x.rows == 0) return;
+  validate(x, y, w, batch);
+  Call call(*this);
+  Poller poller(batch);
   binding_.bind(x, schema_.layout, traits_);
   std::size_t done = 0;
   std::exception_ptr interrupt;  // keeps the rows learned, so it must not look like a failure

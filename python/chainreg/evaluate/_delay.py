@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 
 from chainreg._values import Array
 from chainreg.evaluate._inputs import checked
+from chainreg.protocol import Learner
 from chainreg.protocol.settings import as_count
+from chainreg.protocol.tables import as_table, as_vector
 
 
 def progressive(model: Any, X: Any, y: ArrayLike, *, delay: int = 0) -> Array:
@@ -18,27 +20,22 @@ def progressive(model: Any, X: Any, y: ArrayLike, *, delay: int = 0) -> Array:
 
     Row t is forecast from rows 0 to t - 1 - delay, so a delay of 0 is `model.progressive`. The
     labels still held back at the end are then learned, which leaves `model` as `learn_many` would.
-    With a delay, rows go in one at a time: a bad row of `X` stops the run there.
     """
     delay = as_count("delay", delay, least=0)
     if delay == 0:
         return np.asarray(model.progressive(X, y))
-    rows = _rows(X)
-    labels = checked(y, "y").tolist()
+    if isinstance(model, Learner):  # so that a bad row changes nothing
+        model._core.validate(as_table(X), as_vector(y, "the label y"))
+    rows, labels = _rows(X), checked(y, "y").tolist()
     if len(rows) != len(labels):
         raise ValueError(f"X has {len(rows)} rows, but y has {len(labels)}")
     forecasts = np.empty(len(labels))
-    row = 0
-    try:
-        for now in range(len(labels) + min(delay, len(labels))):
-            if now < len(labels):
-                row = now
-                forecasts[row] = model.predict_one(rows[row])
-            if (row := now - min(delay, len(labels))) >= 0:
-                model.learn_one(rows[row], labels[row])
-    except (TypeError, ValueError) as error:
-        error.add_note(f"This is row {row} of X.")
-        raise
+    for now, row in enumerate(rows):
+        forecasts[now] = model.predict_one(row)
+        if now >= delay:
+            model.learn_one(rows[now - delay], labels[now - delay])
+    for held in range(max(0, len(labels) - delay), len(labels)):
+        model.learn_one(rows[held], labels[held])
     return forecasts
 
 
