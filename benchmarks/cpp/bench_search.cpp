@@ -4,12 +4,17 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
-#include <nanoflann.hpp>
 #include <random>
 #include <vector>
 
 #include "chainreg/search/center_index.hpp"
 #include "chainreg/search/distance_kernels.hpp"
+
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored \
+    "-Wmaybe-uninitialized"  // nanoflann copies a tree before building it
+#endif
+#include <nanoflann.hpp>
 
 namespace chainreg {
 namespace {

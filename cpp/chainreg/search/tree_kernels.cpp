@@ -63,7 +63,7 @@ using PointDistances = Distances<float, kLeafPoints>;
   return sums;
 }
 
-/// One depth-first search. It holds its leader back, and drops it unseen if another clearly wins.
+/// One search. It holds its leader back, and drops it unseen if another clearly wins.
 class Walk {
  public:
   Walk(const TreeView& tree, const Query& query) : tree_(tree), query_(query) {}
@@ -75,19 +75,56 @@ class Walk {
   }
 
  private:
-  void visit_node(std::size_t index, std::size_t level) {
+  [[gnu::always_inline]] BoxDistances measure_node(std::size_t index) {
     ++visited_;
+    return measure_boxes(tree_.boxes + index * tree_.dim * 2 * kNodeChildren, query_.z, tree_.dim);
+  }
+
+  /// The children of a node that are within the limit. An infinite one must not admit empty lanes.
+  [[nodiscard]] std::uint64_t open_lanes(const TreeNode& node, const BoxDistances& boxes) const {
+    return boxes.within(limit_) & ((std::uint64_t{1} << node.size) - 1);
+  }
+
+  /// The nearest child goes first in high nodes and on the way to the first leaf, since it tightens
+  /// the limit most. Any further sorting costs more than it prunes.
+  void visit_node(std::size_t index, std::size_t level) {
     const TreeNode& node = tree_.nodes[index];
-    const BoxDistances boxes =
-        measure_boxes(tree_.boxes + index * tree_.dim * 2 * kNodeChildren, query_.z, tree_.dim);
-    if (!boxes.any_within(limit_)) return;
-    // The nearest child tightens the limit most; sorting the others costs more than it prunes.
-    std::uint64_t lanes = (std::uint64_t{1} << node.size) - 1;
-    for (std::size_t lane = boxes.nearest();; lane = simd::first_lane(lanes)) {
+    const BoxDistances boxes = measure_node(index);
+    std::uint64_t done = 0;
+    if (level > 2 || leader_.squared == __builtin_inff()) {
+      if (!boxes.any_within(limit_)) return;
+      const std::size_t lane = boxes.nearest();
       level > 1 ? visit_node(node.children[lane], level - 1) : scan_leaf(node.children[lane]);
-      lanes &= boxes.within(limit_) & ~(std::uint64_t{1} << lane);
-      if (lanes == 0) return;
+      done = std::uint64_t{1} << lane;
     }
+    std::uint64_t lanes = open_lanes(node, boxes) & ~done;
+    if (level == 2) {
+      sweep(node, lanes);
+      return;
+    }
+    while (lanes != 0) {
+      const std::size_t child = node.children[simd::first_lane(lanes)];
+      level > 1 ? visit_node(child, level - 1) : scan_leaf(child);
+      lanes &= (lanes - 1) & boxes.within(limit_);
+    }
+  }
+
+  /// Lists the open leaves under some children of `parent`, and then scans them all. This prunes a
+  /// little less than going depth first, but it has far fewer branches to mispredict.
+  void sweep(const TreeNode& parent, std::uint64_t lanes) {
+    std::uint32_t leaves[kNodeChildren * kNodeChildren + 1];
+    std::size_t count = 0;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const std::size_t index = parent.children[simd::first_lane(lanes)];
+      const TreeNode& node = tree_.nodes[index];
+      const std::uint64_t open = open_lanes(node, measure_node(index));
+#pragma GCC unroll 16
+      for (std::size_t lane = 0; lane < kNodeChildren; ++lane) {
+        leaves[count] = node.children[lane];
+        count += (open >> lane) & 1;
+      }
+    }
+    for (std::size_t i = 0; i < count; ++i) scan_leaf(leaves[i]);
   }
 
   [[gnu::always_inline]] void scan_leaf(std::size_t index) {

@@ -110,7 +110,7 @@ class LearnedMetricPacking(PackingLearner):
     relative_spectrum, spectrum_power, floor_exponent: On n rows, each eigenvalue mu of the estimate
         (over the largest, if relative) becomes mu^power + n^-exponent; False, 1 and 0.5 /
         True, (1, 0.5, 2) and 1.5.
-    bandwidth_scale, step_scale: 1 and 1 / 1.3 and 0.5.
+    bandwidth_scale, step_scale: 1 and 1 / 1.4 and 0.35.
     radius_scale, radius_power: 1 and 1 / (1, 1/3, 3) and 1.5.
     trial_rows: Where `spectrum_power` or `radius_scale` lists candidates, each phase takes those
         that best forecast this many of the latest rows, or an eighth of all if that is more; 1,024.

@@ -29,8 +29,8 @@ _PHASED: dict[str, dict[str, Any]] = {
     "practical": {
         "radius_scale": (1, 1 / 3, 3),
         "radius_power": 1.5,
-        "bandwidth_scale": 1.3,
-        "step_scale": 0.5,
+        "bandwidth_scale": 1.4,
+        "step_scale": 0.35,
         "relative_spectrum": True,
         "spectrum_power": (1, 0.5, 2),
         "floor_exponent": 1.5,
