@@ -32,7 +32,7 @@ def caption(name: Name, noun: str = "feature") -> str:
 
 def add_legend(ax: Axes, artists: Sequence[Artist], names: Sequence[str], **place: Any) -> None:
     # The names go in afterwards, since Matplotlib leaves out one that starts with an underscore.
-    legend = ax.legend(artists, ["-"] * len(names), framealpha=0.8, edgecolor="none", **place)
+    legend = ax.legend(artists, ["-"] * len(names), fontsize="small", edgecolor="none", **place)
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, **PLAIN)
 

@@ -30,8 +30,8 @@ def _is_numeric(cells: list[Any]) -> bool:
 
 
 def _typical(cells: list[Any]) -> Any:
-    """Return a value that occurs: the median of numbers, else the most frequent."""
-    present = _present(cells)
+    """Return the median of numbers, else the most frequent (latest if tied)."""
+    present = _present(cells)[::-1]
     if not present:
         return None
     return statistics.median_low(present) if _is_numeric(present) else statistics.mode(present)

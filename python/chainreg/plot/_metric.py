@@ -23,13 +23,18 @@ def _trained(model: Learner) -> Learner:
 
 
 def centers(
-    model: Learner, *, features: tuple[Name, Name] | None = None, ax: Axes | None = None
+    model: Learner,
+    *,
+    features: tuple[Name, Name] | None = None,
+    ellipses: int = 30,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Draw a packing's centers, each with the ellipse within which a row opens no new center.
+    """Draw a packing's centers, and around the oldest `ellipses` the reach of the current radius.
 
     With more than two features, each ellipsoid is cut through its center along `features`, by
     default the first two.
     """
+    ellipses = as_count("ellipses", ellipses)
     points = np.asarray(shown_by(_trained(model), "centers"))
     names: list[Name] = model.features or list(range(points.shape[1]))
     pair = names[:2] if features is None else list(features)
@@ -46,13 +51,12 @@ def centers(
     outline = np.linalg.solve(np.linalg.cholesky(metric).T, circle).T
 
     ax = axes_or_new(ax)
-    outlines = list(points[:, None] + outline)
-    ellipses = PolyCollection(
-        outlines, facecolor=("C0", 0.06), edgecolor=("C0", 0.6), linewidth=0.6
-    )
+    outlines = list(points[:ellipses, None] + outline)
+    shapes = PolyCollection(outlines, facecolor=("C0", 0.15), edgecolor="C0", linewidth=0.7)
     # A learned metric can stretch them far past the data, so the view follows the centers.
-    ax.add_collection(ellipses, autolim=len(points) == 1)
-    ax.scatter(points[:, 0], points[:, 1], s=8, color="C1", zorder=3)
+    ax.add_collection(shapes, autolim=len(points) == 1)
+    size = np.clip(2000 / len(points), 1, 16)
+    ax.scatter(points[:, 0], points[:, 1], s=size, color="C1", linewidths=0, zorder=0)
     ax.margins(0.1)
     ax.set_xlabel(caption(pair[0]), **PLAIN)
     ax.set_ylabel(caption(pair[1]), **PLAIN)
@@ -71,8 +75,11 @@ def spectrum(model: Learner, *, spreads: ArrayLike | None = None, ax: Axes | Non
         if len(scale) != len(metric):
             raise ValueError(f"spreads has {len(scale)} values for {len(metric)} features")
         metric = metric * np.outer(scale, scale)
-    values = np.linalg.eigvalsh(metric)[::-1]
-    values = np.maximum(values / values[0] if values[0] > 0 else values, _SMALLEST_EIGENVALUE)
+    used = metric.diagonal() > 0  # Categories and constant features have no part in it.
+    if not used.any():
+        raise ValueError("the metric is zero: the model has found no direction yet")
+    values = np.linalg.eigvalsh(metric[np.ix_(used, used)])[::-1]
+    values = np.maximum(values / values[0], _SMALLEST_EIGENVALUE)
 
     ax = axes_or_new(ax)
     ax.semilogy(np.arange(1, len(values) + 1), values, "o-", markersize=4)
@@ -96,7 +103,7 @@ def importances(model: Learner, *, top: int = 15, ax: Axes | None = None) -> Axe
     ax = axes_or_new(ax)
     ax.barh(range(len(bars)), widths, color=colors)
     ax.set_yticks(range(len(bars)), names, **PLAIN)
-    ax.set_ylim(max(len(bars), 5) - 0.4, -0.6)
+    ax.set_ylim(max(len(bars), 3) - 0.4, -0.6)
     ax.xaxis.set_major_formatter(PercentFormatter(1.0))
     ax.set_xlabel("Importance")
     return ax

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike, NDArray
 
 from chainreg._values import Array, Name
@@ -83,8 +84,11 @@ def loss(
     ax = _draw_curves(ax, row_numbers(rows, len(labels))[edges[1:] - 1], curves)
     means = np.concatenate(list(curves.values()))
     means = means[np.isfinite(means)]
-    if means.size and 0 < 10 * means.min() < means.max():
+    decades = np.ptp(np.log10(means)) if means.size and means.min() > 0 else 0
+    if decades > 1:
         ax.set_yscale("log")
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
+        ax.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
     else:
         ax.set_ylim(bottom=0)
     ax.set_ylabel(f"Mean {loss} loss")
