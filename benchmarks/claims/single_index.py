@@ -30,7 +30,7 @@ class SingleIndex(NamedTuple):
         return np.cumsum((forecasts - self.y) ** 2 - (self.truth - self.y) ** 2)
 
     def true_metric(self) -> Array:
-        return np.outer(self.direction, self.direction) + 1e-6 * np.eye(len(self.direction))
+        return np.outer(self.direction, self.direction) + 1e-9 * np.eye(len(self.direction))
 
     def degrees_off(self, matrix: Array) -> float:
         """Return the angle between w and the top eigenvector."""

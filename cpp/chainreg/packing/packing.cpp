@@ -58,7 +58,7 @@ double longest_axis(const Metric& metric) {
 
 Packing::Packing(Geometry geometry, const PackingOptions& options)
     : options_(options),
-      index_(std::move(geometry.metric)),
+      index_(std::move(geometry.metric), Copies::kNotExpected),  // a copy is within any radius
       spectrum_(std::move(geometry.spectrum)),
       unit_(geometry.unit),
       schedule_(spectrum_, options.radius_rule, options.radius_power),

@@ -41,7 +41,8 @@ struct CenterIndex::Search {
     double* z = scratch.doubles.data();
     offsets = z + width;
     index.store_.whiten(x, z);
-    const Query query{z, scratch.floats.data(), index.store_.margin(z), offer, this};
+    const Query query{z,    scratch.floats.data(), index.store_.margin(z), offer,
+                      this, index.centers().data()};
     if (index.tree_) return index.tree_->search(query);
     index.kernels_->search(index.scan_.data(), index.dim(), block_count(index.indexed_),
                            index.store_.distinct().data(), query);
@@ -60,8 +61,8 @@ struct CenterIndex::Search {
   }
 };
 
-CenterIndex::CenterIndex(Metric metric)
-    : store_(std::move(metric)),
+CenterIndex::CenterIndex(Metric metric, Copies copies)
+    : store_(std::move(metric), copies),
       scan_(dim()),
       whitened_(store_.metric().padded_dim()),
       kernels_(&simd::kernels<ScanKernels>()) {}

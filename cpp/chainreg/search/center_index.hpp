@@ -36,7 +36,7 @@ class CenterIndex {
     Buffer<float> floats;
   };
 
-  explicit CenterIndex(Metric metric);
+  explicit CenterIndex(Metric metric, Copies copies = Copies::kExpected);
 
   [[nodiscard]] const Metric& metric() const noexcept { return store_.metric(); }
   [[nodiscard]] std::size_t dim() const noexcept { return metric().dim(); }

@@ -26,19 +26,24 @@ double median(std::vector<double>& values) {
 
 }  // namespace
 
-CenterStore::CenterStore(Metric metric) : metric_(std::move(metric)), origin_(metric_.dim()) {}
+CenterStore::CenterStore(Metric metric, Copies copies)
+    : metric_(std::move(metric)), copies_(copies), origin_(metric_.dim()) {}
 
 void CenterStore::append(const double* x) {
-  if (2 * distinct_.size() >= slots_.size()) grow_slots();
-  const std::string_view bytes(reinterpret_cast<const char*>(x), metric_.dim() * sizeof(double));
-  const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>{}(bytes));
-  const auto id = static_cast<std::uint32_t>(size_);
   points_.insert(points_.end(), x, x + metric_.dim());
-  ++size_;
-  if (Slot& slot = find_slot(hash, x); slot.id == Slot::kFree) {
-    distinct_.push_back(id);
-    slot = {.hash = hash, .id = id};
-  }
+  const auto id = static_cast<std::uint32_t>(size_++);
+  if (copies_ == Copies::kNotExpected || is_first(id)) distinct_.push_back(id);
+}
+
+bool CenterStore::is_first(std::uint32_t id) {
+  if (2 * distinct_.size() >= slots_.size()) grow_slots();
+  const std::string_view bytes(reinterpret_cast<const char*>(point(id)),
+                               metric_.dim() * sizeof(double));
+  const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>{}(bytes));
+  Slot& slot = find_slot(hash, point(id));
+  if (slot.id != Slot::kFree) return false;
+  slot = {.hash = hash, .id = id};
+  return true;
 }
 
 CenterStore::Slot& CenterStore::find_slot(std::uint32_t hash, const double* x) {

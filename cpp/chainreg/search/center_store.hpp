@@ -10,11 +10,15 @@
 
 namespace chainreg {
 
+/// Whether to look for exact copies among the centers. Many copies that are not found slow the
+/// queries near them, but change no answer.
+enum class Copies : std::uint8_t { kExpected, kNotExpected };
+
 /// The centers as they were given, and the frame in which a search sees them: whitened, shifted
 /// to lie around 0 and scaled to a spread near 1.
 class CenterStore {
  public:
-  explicit CenterStore(Metric metric);
+  CenterStore(Metric metric, Copies copies);
 
   [[nodiscard]] const Metric& metric() const noexcept { return metric_; }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -46,11 +50,14 @@ class CenterStore {
     std::uint32_t id = kFree;
   };
 
+  /// Whether no older center equals this one. It is remembered if so.
+  bool is_first(std::uint32_t id);
   /// The slot that holds a center equal to x, or else the free slot where x belongs.
   Slot& find_slot(std::uint32_t hash, const double* x);
   void grow_slots();
 
   Metric metric_;
+  Copies copies_;
   std::size_t size_ = 0;
   std::vector<double> points_;
   std::vector<std::uint32_t> distinct_;

@@ -22,7 +22,8 @@ Doubles load_padded(const double* values, std::size_t first, std::size_t size) {
 #endif
 }
 
-void subtract(const MatrixView& shape, const double* a, const double* b, double* out) {
+[[gnu::always_inline]] inline void subtract(const MatrixView& shape, const double* a,
+                                            const double* b, double* out) {
   for (std::size_t j = 0; j < shape.padded_dim; j += kDoubles) {
     simd::store(out + j, load_padded(a, j, shape.dim) - load_padded(b, j, shape.dim));
   }
@@ -30,8 +31,8 @@ void subtract(const MatrixView& shape, const double* a, const double* b, double*
 
 /// Calls use(j, the vector at j of v' A) for N vectors from `column`, skipping rows before `row`.
 template <std::size_t N, class Use>
-void multiply_columns(const MatrixView& a, const double* v, std::size_t column, std::size_t row,
-                      Use& use) {
+[[gnu::always_inline]] inline void multiply_columns(const MatrixView& a, const double* v,
+                                                    std::size_t column, std::size_t row, Use& use) {
   Doubles sums[N] = {};
   for (; row < a.dim; ++row) {
     const double* entries = a.rows + row * a.padded_dim + column;
@@ -45,7 +46,7 @@ void multiply_columns(const MatrixView& a, const double* v, std::size_t column, 
 /// Calls use(j, the vector at j of v' A) for ascending j. For a lower triangle, v before j is not
 /// read again, so `use` may overwrite it.
 template <bool kLower, class Use>
-void multiply(const MatrixView& a, const double* v, Use use) {
+[[gnu::always_inline]] inline void multiply(const MatrixView& a, const double* v, Use use) {
   std::size_t j = 0;
   if (a.diagonal) {
     for (; j < a.dim; j += kDoubles) use(j, simd::load(v + j) * simd::load(a.rows + j));

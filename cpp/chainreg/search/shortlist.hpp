@@ -25,6 +25,8 @@ struct Query {
   /// Receives the shortlist, which is seldom more than one center.
   void (*offer)(void* context, std::uint32_t id);
   void* context;
+  /// The centers that `offer` will read, by rows, for prefetching.
+  const double* centers;
 };
 
 }  // namespace chainreg

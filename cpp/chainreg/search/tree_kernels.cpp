@@ -146,6 +146,8 @@ class Walk {
     const Leader former = leader_;
     const std::size_t nearest = points.nearest();
     leader_ = {.squared = points.least(), .id = leaf.ids[nearest], .reach = leaf.reach};
+    __builtin_prefetch(query_.centers + leader_.id * tree_.dim);
+    __builtin_prefetch(query_.centers + (leader_.id + std::size_t{1}) * tree_.dim - 1);
     limit_ = simd::min(limit_, simd::limit_to_beat(leader_.squared, leaf.reach, query_.margin));
     if (former.squared <= simd::narrow_limit(limit_, former.reach)) offer(former.id);
     const std::uint64_t close = points.within(simd::narrow_limit(limit_, leaf.reach));
