@@ -8,6 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import chainreg
@@ -109,6 +110,26 @@ def test_predict_reads_a_second_file_and_learns_nothing(command, trained_by):
     output = command("predict", "new.csv", "--model", "m").out
     assert numbers(output) == [model.predict_one(features(row)) for row in ROWS[-20:]]
     assert Path("m").read_bytes() == before
+
+
+def test_a_frame_in_parquet_gives_what_the_library_gives_on_the_frame(command):
+    rng = np.random.default_rng(2)
+    frame = pd.DataFrame(
+        {
+            "when": pd.date_range("2024-03-20", periods=200, freq="5h", tz="Europe/Berlin"),
+            "code": pd.Categorical(rng.integers(3, size=200)),
+            "gene": rng.choice(["Aa", "aa", "AA"], 200),
+            "size": rng.random(200).astype(np.float32),
+        },
+        index=rng.permutation(200),
+    )
+    labels, model = rng.random(200), chainreg.Regressor()
+    frame.assign(load=labels).to_parquet("frame")
+    run = command("run", "frame", *RUN[2:], "--type", "gene=text", "--predictions", "-")
+    assert numbers(run.out) == model.progressive(frame, labels).tolist()
+    model.save("m")
+    predicted = command("predict", "frame", "--model", "m")
+    assert numbers(predicted.out) == model.predict_many(frame).tolist()
 
 
 def test_predict_matches_a_positional_model_by_order(command):

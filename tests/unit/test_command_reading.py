@@ -165,7 +165,8 @@ def test_values_do_not_depend_on_where_reads_end(read, monkeypatch, name, size):
         (VARIANTS["parquet"][:-20], "cannot read"),
         (parquet(pa.table({"x": [[1]], "load": [1]})), "column 'x' holds list"),
         ('{"x": 1, "load": 2}\n{"x": 1,\n', "line 2 is not one JSON object"),
-        ('[{"x": 1, "load": 2}]', "JSON Lines has one {...} on each line"),
+        ('[{"x": 1, "load": 2}]', "as JSON Lines needs: it is an array"),
+        ('// exported\n{"x": 1, "load": 2}', "line 1 is not one JSON object"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
@@ -215,6 +216,14 @@ def test_a_target_may_be_boolean_but_not_text(read):
     assert [row["y"] for row in read("x,load\n1,TRUE\n2,false\n")] == [1, 0]
     with pytest.raises(CommandError, match="line 2, column 'load': 'low' is not a number"):
         read("x,load\n1,low\n2,high\n")
+
+
+def test_known_spellings_are_still_merged_among_many_ids(read, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 500)
+    ids = [f"id{i}" for i in range(1500)]
+    values = column(read, "Köln", "New York", *ids, "KÖLN", "new  york", "ID7.", "ID1400", "")
+    assert values[-5:] == ["Köln", "New York", "id7", "ID1400", None]
+    assert len(read.layout.columns["x"].spellings) == 1000
 
 
 def test_addresses_versions_and_codes_are_categories(read):

@@ -64,3 +64,10 @@ def numeric_dates(texts: pa.Array, order: str | None) -> pa.Array | None:
             if dates is None and not contains(turned, "."):
                 dates = iso_dates(pc.replace_substring_regex(turned, r"\b(\d)\b", r"0\1"))
     return dates
+
+
+def may_respell(texts: pa.Array, keys: list[str]) -> pa.Array:
+    """Mark every cell whose folded form could be one of `keys`, and few others."""
+    stems = pa.array([key.rstrip(".") for key in keys], pa.string())
+    is_known = pc.is_in(pc.ascii_rtrim(pc.ascii_lower(texts), "."), stems)
+    return pc.or_(is_known, pc.match_substring_regex(texts, "[^ -~]|  ").fill_null(False))

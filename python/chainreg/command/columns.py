@@ -23,6 +23,7 @@ _SAMPLE_CELLS = 1000
 _VOTING_CELLS = 25
 _WATCHED_VALUES = 32
 _KNOWN_SPELLINGS = 1000
+_SAVED_FIELDS = ("kind", "unit", "merges_spellings", "spellings", "suspect")
 _DATE_NAME = re.compile("date|datum|time|when|day", re.IGNORECASE)
 _ARROW_TYPES = dict.fromkeys(("number", "boolean", "time"), pa.float64()) | {"date": bulk.TIMESTAMP}
 
@@ -56,10 +57,13 @@ class Column:
     name: str
     kind: str | None = None
     unit: str | None = None
+    merges_spellings: bool = True
+    """False for a column learned elsewhere, whose spellings are not known here."""
     spellings: dict[str, str] = field(default_factory=dict)
     """A category's first spelling, by its folded form."""
     suspect: str | None = None
     """While a category has few values: its first text, which may yet prove a bad number."""
+    suspect_place: str = "an earlier input"
     notation: Notation = field(default_factory=Notation)
     """What the present input has shown."""
     earlier: Notation = field(default_factory=Notation)
@@ -70,15 +74,14 @@ class Column:
 
     def to_json(self) -> dict[str, Any]:
         """Return what a model keeps of this column."""
-        kept = {key: getattr(self, key) for key in ("kind", "unit", "spellings", "suspect")}
+        kept = {key: getattr(self, key) for key in _SAVED_FIELDS}
         return kept | vars(self.notation.otherwise(self.earlier))
 
     @classmethod
     def from_json(cls, name: str, saved: dict[str, Any]) -> "Column":
         """Undo `to_json`."""
         earlier = Notation(saved["decimal"], saved["date_order"])
-        spellings = dict(saved["spellings"])
-        return cls(name, saved["kind"], saved["unit"], spellings, saved["suspect"], earlier=earlier)
+        return cls(name, earlier=earlier, **{key: saved[key] for key in _SAVED_FIELDS})
 
     def observe(self, cells: pa.Array, batch: Batch, missing: Missing) -> None:
         """Settle whatever is still open, as far as these cells tell."""
@@ -108,7 +111,8 @@ class Column:
         if self.kind == "date" and _declared_kind(cells.type) == "date":
             return cells.cast(pa.timestamp("us", getattr(cells.type, "tz", None)), safe=False)
         if self.kind == "text":
-            return cells.cast(pa.string())
+            texts = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+            return pc.if_else(pc.equal(texts, ""), None, texts)
         if self.kind == "date":
             return self._dates(cells.cast(pa.string()), batch, missing, notation.date_order)
         texts = _tidy(cells, missing)
@@ -139,8 +143,8 @@ class Column:
         words = [text for text in counts if shapes[text] == "category"]
         if 2 * sum(map(counts.__getitem__, words)) > len(sample) and 2 * len(words) >= len(counts):
             self.kind = "category"
-            row = pc.index(texts, words[0]).as_py()
-            self.suspect = f"{batch.place(row, self.name)}: {quoted(words[0])}"
+            self.suspect = quoted(words[0])
+            self.suspect_place = batch.place(pc.index(texts, words[0]).as_py())
         else:
             self.kind = Counter(s for s in shapes.values() if s != "category").most_common()[0][0]
 
@@ -214,13 +218,20 @@ class Column:
 
     def _categories(self, texts: pa.Array, batch: Batch) -> pa.Array:
         known = len(self.spellings)
+        if not self.merges_spellings:
+            return texts
+        if known == _KNOWN_SPELLINGS:  # a column of ids: most cells are in no need of a look
+            doubtful = bulk.may_respell(texts, list(self.spellings))
+            respelled = self._each(texts.filter(doubtful), batch, self._spelling)
+            return pc.replace_with_mask(texts, doubtful, respelled)
         values = self._each(texts, batch, self._spelling)
         if self.suspect and len(self.spellings) > known:
             shapes = Counter(map(grammar.shape, self.spellings.values()))
             if 2 * shapes.pop("category", 0) < len(self.spellings):
                 kind = shapes.most_common()[0][0]
                 self.spellings = dict(list(self.spellings.items())[:known])
-                raise CellError(0, f"{self.suspect} is not a {kind} like later cells{self.advice}")
+                cell = f"{self.suspect_place}, column {self.name!r}: {self.suspect}"
+                raise CellError(0, f"{cell} is not a {kind} like later cells{self.advice}")
             if len(self.spellings) >= _WATCHED_VALUES:
                 self.suspect = None
         return values

@@ -70,7 +70,9 @@ class Layout:
         self._learned = [name for name, column in self.columns.items() if column.kind]
         self._learned += [name for name in features if name not in self.columns]
         self.columns |= {
-            n: Column(n, kind) for n, kind in features.items() if n not in self.columns
+            n: Column(n, kind, merges_spellings=False)
+            for n, kind in features.items()
+            if n not in self.columns
         }
         self._is_resumed = bool(self.columns)
         self.takes_new_columns = learning or not self.columns

@@ -28,7 +28,7 @@ _UNREAD_FORMATS = {
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard; pipe it through zstdcat",
     b"BZh91AY": "compressed with bzip2; pipe it through bzcat",
 }
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]|\s*[\[{]\n')
+_JSON_START = re.compile(r'\s*((#|//|```).*\n\s*)*((\[\s*)?\{\s*["}]|[\[{]\n)')
 
 
 class Source:
@@ -38,7 +38,10 @@ class Source:
         self.name = "standard input" if path == "-" else path
         self._encoding = encoding
         self._delimiter = delimiter
-        self._file = open(0, "rb", closefd=False) if path == "-" else open(path, "rb")  # noqa: SIM115
+        try:
+            self._file = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
+        except OSError as error:
+            raise CommandError(f"cannot read {self.name}: {error.strerror}") from None
         status = os.fstat(self._file.fileno())
         self.is_pipe = not stat.S_ISREG(status.st_mode)
         """A pipe cannot be read again, and may be live."""

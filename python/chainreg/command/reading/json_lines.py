@@ -31,7 +31,8 @@ def read_json_lines(lines: Lines) -> Iterator[Batch]:
             try:
                 row = _parse(line)
             except (ValueError, RecursionError) as error:
-                problem = f"line {number} is not one JSON object: {getattr(error, 'msg', error)}"
+                detail = getattr(error, "msg", error)
+                problem = f"line {number} is not one JSON object, as JSON Lines needs: {detail}"
                 break
             keys.update(row)
             if len(keys) > _MOST_KEYS:
@@ -50,7 +51,7 @@ def read_json_lines(lines: Lines) -> Iterator[Batch]:
 def _parse(line: str) -> dict[str, Any]:
     row = _DECODER.decode(line)
     if not isinstance(row, dict):
-        raise ValueError("JSON Lines has one {...} on each line")
+        raise ValueError("it is an array or a single value")
     if "[" in line or line.count("{") > 1:
         return dict(_flattened("", row))
     return row
