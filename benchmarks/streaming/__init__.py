@@ -1,0 +1,1 @@
+"""The streams, peers and measurements behind `benchmarks.peers.regressor`."""
