@@ -94,9 +94,9 @@ TEST_CASE("a full table of categories forgets the rare ones") {
   for (Tag id = 2; id < 3 * Categories::kCapacity; ++id) categories.observe(id << 2U | 2U, 1, 0);
   double frequent = 0;
   double rare = 1;
-  std::array<double, kCategoryFlags> flags{};
+  std::array<double, kCategorySlots> flags{};
   categories.encode(6, frequent, flags.data());
-  CHECK(std::accumulate(flags.begin(), flags.end(), 0.0) == 1);
+  CHECK(std::accumulate(flags.begin() + 1, flags.end(), 0.0) == 1);
   categories.encode(10, rare, flags.data());
   CHECK(frequent < 0);
   CHECK(rare == 0);

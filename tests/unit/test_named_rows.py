@@ -129,13 +129,31 @@ def test_a_late_feature_gets_used(arrival):
     assert error({"a": a, "b": b}, y, start=1 - 500 / len(y)) < 0.02
 
 
-@pytest.mark.parametrize(("levels", "limit"), [(3, 0.01), (12, 0.02), (100, 0.04)])
+@pytest.mark.parametrize(("levels", "limit"), [(3, 0.002), (12, 0.004), (100, 0.01)])
 def test_categories_are_learned(levels, limit):
     rng = np.random.default_rng(0)
     x, level = rng.normal(size=6000), rng.integers(levels, size=6000)
     truth = np.sin(2 * x) + rng.normal(size=levels)[level]
     y = truth + 0.1 * rng.normal(size=6000)
     assert error({"x": x, "c": level.astype(str)}, y, truth) < limit
+
+
+def test_one_wild_label_does_not_spoil_the_categories():
+    rng = np.random.default_rng(0)
+    level = rng.integers(50, size=3000)
+    truth = rng.normal(size=50)[level]
+    y = np.where(np.arange(3000) == 50, 1e9, truth + 0.1 * rng.normal(size=3000))
+    forecasts = Regressor().progressive({"c": level.astype(str)}, y)
+    assert np.mean((forecasts - truth)[1500:] ** 2) < 0.01
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(2.0**-900, 0), (2.0**1020, 0), (1, 1e6)])
+def test_categories_follow_the_scale_and_origin_of_the_labels(scale, shift):
+    rng = np.random.default_rng(0)
+    level = rng.integers(30, size=600)
+    y, table = rng.normal(size=30)[level] + rng.normal(size=600) / 5, {"c": level.astype(str)}
+    moved = (Regressor().progressive(table, y * scale + shift) - shift) / scale
+    assert moved[1:] == pytest.approx(Regressor().progressive(table, y)[1:], abs=1e-3)
 
 
 def test_a_category_never_leaks_its_label():

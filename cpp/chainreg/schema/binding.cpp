@@ -128,7 +128,7 @@ void Binding::grow(const Table& table, std::size_t row, Layout& layout, const Tr
   }
   if (traits.categories && layout.width() > kMaxSlots) {
     throw InputError("the features expand to more than " + std::to_string(kMaxSlots) +
-                     " numbers, at " + std::to_string(kCategoryFlags + 1) + " a category and " +
+                     " numbers, at " + std::to_string(kCategorySlots + 1) + " a category and " +
                      std::to_string(kCalendarSlots + 1) + " a datetime");
   }
   bind(table, layout, traits);

@@ -8,32 +8,41 @@
 namespace chainreg {
 namespace {
 
+constexpr double kHeadroom = 0.125;  // on labels, so that no difference overflows
+constexpr double kLargestEffect = 1e308;
 constexpr double kRowsForFlag = 3;
 constexpr double kMemory = 1000;  // rows over which an effect follows drift
 
 }  // namespace
 
-void Categories::encode(Tag category, double& effect, double* flags) const noexcept {
+void Categories::encode(Tag category, double& effect, double* extra) const noexcept {
   const auto found = index_.find(category);
   effect = found == index_.end() ? 0 : effects_[found->second];
-  std::fill_n(flags, kCategoryFlags, 0.0);
-  for (std::size_t k = 0; k < flagged_.size(); ++k) flags[k] = flagged_[k] == category ? 1 : 0;
+  extra[0] = found == index_.end() ? 0 : offsets_[found->second];
+  std::fill_n(extra + 1, kFlags, 0.0);
+  for (std::size_t k = 0; k < flagged_.size(); ++k) extra[1 + k] = flagged_[k] == category ? 1 : 0;
 }
 
-void Categories::observe(Tag category, double y, double /*forecast*/) {
+void Categories::observe(Tag category, double y, double forecast) {
   if (!index_.contains(category)) {
     if (tags_.size() == kCapacity) forget_rare();
     index_.emplace(category, tags_.size());
     tags_.push_back(category);
     counts_.push_back(0);
     effects_.push_back(0);
+    offsets_.push_back(0);
   }
   const std::size_t i = index_.at(category);
   counts_[i] = std::min(counts_[i] + 1, kMemory);
   rows_ = std::min(rows_ + 1, kMemory);
-  mean_ += (y / 4 - mean_) / rows_;
-  effects_[i] += (y / 4 - mean_ - effects_[i]) / (counts_[i] + 1);
-  if (counts_[i] >= kRowsForFlag && flagged_.size() < kCategoryFlags &&
+  labels_.add(y * kHeadroom);
+  const double label = labels_.fenced(y * kHeadroom);
+  // The first forecast knows no label, so its error would tie the effect to the labels' origin.
+  const double error = rows_ > 1 ? label - forecast * kHeadroom : 0;
+  mean_ += (label - mean_) / rows_;
+  offsets_[i] += (label - mean_ - offsets_[i]) / (counts_[i] + 1);
+  effects_[i] = std::clamp(effects_[i] + error / (counts_[i] + 1), -kLargestEffect, kLargestEffect);
+  if (counts_[i] >= kRowsForFlag && flagged_.size() < kFlags &&
       std::ranges::count(flagged_, category) == 0) {
     flagged_.push_back(category);
   }
@@ -49,10 +58,12 @@ void Categories::forget_rare() {
     tags_[i] = tags_[kept[i]];
     counts_[i] = counts_[kept[i]];
     effects_[i] = effects_[kept[i]];
+    offsets_[i] = offsets_[kept[i]];
   }
   tags_.resize(kept.size());
   counts_.resize(kept.size());
   effects_.resize(kept.size());
+  offsets_.resize(kept.size());
   reindex();
 }
 
@@ -65,6 +76,9 @@ void Categories::visit(Archive& archive) {
   archive.array("tags", tags_);
   archive.array("counts", counts_, tags_.size());
   archive.array("effects", effects_, tags_.size());
+  archive.array("offsets", offsets_, tags_.size());
+  archive.array("lowest", std::span(labels_.low), Archive::Floats::any);
+  archive.array("highest", std::span(labels_.high), Archive::Floats::any);
   archive.array("flagged", flagged_);
   archive.value("rows", rows_);
   archive.value("mean", mean_);
@@ -72,13 +86,13 @@ void Categories::visit(Archive& archive) {
   reindex();
   archive.require(tags_.size() <= kCapacity && index_.size() == tags_.size(), "tags");
   archive.require(std::ranges::all_of(counts_, [](double count) { return count >= 1; }), "counts");
-  archive.require(flagged_.size() <= kCategoryFlags, "flagged");
+  archive.require(flagged_.size() <= kFlags, "flagged");
 }
 
 std::size_t Categories::nbytes() const noexcept {
   constexpr std::size_t kNodeBytes = 32;
-  return sizeof(*this) + bytes_of(tags_, counts_, effects_, flagged_) + index_.size() * kNodeBytes +
-         index_.bucket_count() * sizeof(void*);
+  return sizeof(*this) + bytes_of(tags_, counts_, effects_, offsets_, flagged_) +
+         index_.size() * kNodeBytes + index_.bucket_count() * sizeof(void*);
 }
 
 }  // namespace chainreg

@@ -5,21 +5,30 @@
 #include <vector>
 
 #include "chainreg/protocol/archive.hpp"
+#include "chainreg/regressor/numbers.hpp"
 #include "chainreg/schema/layout.hpp"
 
 namespace chainreg {
 
 /// What one column's earlier rows say about each of its categories.
 ///
-/// A category is encoded as its effect on the label and as one of `kCategoryFlags` 0/1 flags, which
-/// go to the first categories that recur. One never seen is all zeros, so a column of unique ids is
-/// constant. At `kCapacity` categories the rarer half is forgotten.
+/// A category is encoded as
+/// - its effect, which moves by (y - forecast) / (count + 1) and so comes to rest when the
+/// learner's
+///   errors on the category average 0. The other features' share of the label adds no noise to it;
+/// - its mean label less the overall one, which places similar categories together for
+/// interactions;
+/// - one of `kFlags` 0/1 flags, which go to the first categories that recur.
+///
+/// One never seen is all zeros, so a column of unique ids is constant. At `kCapacity` categories
+/// the rarer half is forgotten.
 class Categories {
  public:
   static constexpr std::size_t kCapacity = 32768;
+  static constexpr std::size_t kFlags = kCategorySlots - 1;
 
-  /// `flags` has `kCategoryFlags` places.
-  void encode(Tag category, double& effect, double* flags) const noexcept;
+  /// `extra` has `kCategorySlots` places.
+  void encode(Tag category, double& effect, double* extra) const noexcept;
   /// `forecast` was made from this row's encoding, before its label `y` was known.
   void observe(Tag category, double y, double forecast);
 
@@ -34,8 +43,10 @@ class Categories {
   std::vector<Tag> tags_;
   std::vector<double> counts_;
   std::vector<double> effects_;
+  std::vector<double> offsets_;
   std::unordered_map<Tag, std::uint32_t> index_;
   std::vector<Tag> flagged_;
+  regressor::Extremes labels_;
   double rows_ = 0;
   double mean_ = 0;
 };

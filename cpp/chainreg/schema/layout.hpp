@@ -8,7 +8,8 @@
 
 namespace chainreg {
 
-constexpr std::size_t kCategoryFlags = 8;
+/// The slots that a category and a datetime take beside their first.
+constexpr std::size_t kCategorySlots = 9;
 constexpr std::size_t kCalendarSlots = 4;
 /// The most numbers that categories and datetimes may expand a row to.
 constexpr std::size_t kMaxSlots = 4096;
@@ -18,10 +19,11 @@ struct Column {
   Name name;
   Kind kind = Kind::unsettled;  ///< Settled by its first value.
   std::size_t slot = 0;         ///< The number itself, the time, or the category's effect.
-  std::size_t extra = 0;        ///< The first of `extra_slots()` more: calendar terms or flags.
+  std::size_t extra =
+      0;  ///< The first of `extra_slots()` more: see `Categories` and `write_calendar`.
 
   [[nodiscard]] std::size_t extra_slots() const noexcept {
-    if (kind == Kind::category) return kCategoryFlags;
+    if (kind == Kind::category) return kCategorySlots;
     return kind == Kind::time ? kCalendarSlots : 0;
   }
 };
