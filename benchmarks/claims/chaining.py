@@ -8,7 +8,7 @@ import numpy as np
 
 import chainreg
 from benchmarks.claims.results import Curve, Finding, Panel, Result, slope, within_bound
-from benchmarks.claims.streams import Array, hard_sequences, noisy_sine
+from benchmarks.claims.streams import SCALES, Array, hard_sequences, noisy_sine
 from chainreg import ChainingEWA, DyadicChaining, HolderChaining, NetEWA, evaluate
 
 HORIZONS = np.array([1000, 3000, 10_000, 30_000, 100_000])
@@ -111,42 +111,36 @@ def chaining_regret() -> Result:
     )
 
 
-def _histogram_forecasts(x: Array, y: Array, bins: int) -> Array:
-    """The mean of the earlier labels in each row's bin, and 0 for its first row."""
+def _histogram_losses(x: Array, labels: Array, bins: int) -> Array:
+    """For each row of `labels`, the loss of each bin's running mean, which starts at 0."""
     cell = (x * bins).astype(np.int16)
-    order = np.argsort(cell, kind="stable")
-    first = np.searchsorted(cell[order], np.arange(bins))[cell[order]]
-    before = np.cumsum(y[order]) - y[order]
-    forecasts = np.empty(len(y))
-    forecasts[order] = (before - before[first]) / np.maximum(np.arange(len(y)) - first, 1)
-    return forecasts
+    losses = np.zeros(len(labels))
+    for index in np.unique(cell):
+        y = labels[:, cell == index]
+        means = np.cumsum(y, axis=1)[:, :-1] / np.arange(1, y.shape[1])
+        losses += y[:, 0] ** 2 + np.sum((y[:, 1:] - means) ** 2, axis=1)
+    return losses
 
 
 def worst_case() -> Result:
-    """The worst regret against the best 1-Lipschitz fit in hindsight, over ten sequences: square
-    waves of 1 to 256 periods, and random labels of +-1.
+    """The worst regret against the best 1-Lipschitz fit in hindsight, over random labels of +-1 and
+    square waves of 1 to 256 periods: every number up to 64, and eight more.
 
-    A histogram forecasts the running mean of each of its bins. Few bins lose on the waves, and many
-    on the noise. At each T it gets the number of bins whose worst regret is least, of all up to
-    64 and twelve more up to 512.
+    A histogram forecasts the running mean of each of its bins. Few bins lose on a wave, and many on
+    the noise. At each T it gets the number of bins, from that same list, whose worst regret is
+    least. The list must be dense: against powers of two alone, some number of bins dodges every
+    wave, and then does as well as the paper preset.
     """
-    bin_counts = np.union1d(np.arange(1, 65), np.geomspace(64, 512, 13).round().astype(int))
     presets = ("paper", "practical")
     histograms, regrets, bounds = [], {p: [] for p in presets}, {p: [] for p in presets}
     for horizon in HORIZONS.tolist():
-        sequences = [
-            (x, y, evaluate.best_lipschitz(x, y, 1.0, y_range=(-1, 1)).loss)
-            for x, y in hard_sequences(horizon)
-        ]
-        histograms.append(
-            [
-                max(_loss(_histogram_forecasts(x, y, bins), y) - best for x, y, best in sequences)
-                for bins in bin_counts
-            ]
-        )
+        x, labels = hard_sequences(horizon)
+        fits = [evaluate.best_lipschitz(x, y, 1.0, y_range=(-1, 1)).loss for y in labels]
+        by_column = np.asfortranarray(labels)
+        histograms.append([max(_histogram_losses(x, by_column, bins) - fits) for bins in SCALES])
         for preset in presets:
             runs = []
-            for x, y, best in sequences:
+            for y, best in zip(labels, fits, strict=True):
                 model = DyadicChaining(1.0, horizon=horizon, preset=preset)
                 runs.append(_loss(model.progressive(x, y), y) - best)
             regrets[preset].append(max(runs))
@@ -164,11 +158,8 @@ def worst_case() -> Result:
     ]
     by_rows = [*chains, Curve(f"best histogram: slope {slope(HORIZONS, best):.2f}", HORIZONS, best)]
     by_bins = [
-        *(
-            Curve(f"chaining, {p}", bin_counts, np.full(len(bin_counts), regrets[p][-1]))
-            for p in presets
-        ),
-        Curve("histogram", bin_counts, histograms[-1]),
+        *(Curve(f"chaining, {p}", SCALES, np.full(len(SCALES), regrets[p][-1])) for p in presets),
+        Curve("histogram", SCALES, histograms[-1]),
     ]
     return Result(
         "Chaining against the best histogram",

@@ -62,4 +62,4 @@ def slope(x: ArrayLike, y: ArrayLike) -> float:
 def within_bound(learner: str, curves: Sequence[Curve]) -> Finding:
     """The finding that no curve passes its bound."""
     ratio = max(np.max(np.divide(curve.y, curve.bound)) for curve in curves)
-    return Finding(f"{learner} stays within its bound", f"at most {ratio:.2f} of it", ratio <= 1)
+    return Finding(f"{learner} stays within its bound", f"at most {ratio:.2g} of it", ratio <= 1)

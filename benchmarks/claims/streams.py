@@ -1,7 +1,5 @@
 """Streams of one feature in [0, 1] with labels in [-1, 1], for the chaining experiments."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +7,10 @@ Array = NDArray[np.float64]
 
 GRID = 1024
 """The worst-case sequences keep x on a grid, so that the best Lipschitz fit is quick to find."""
+
+
+SCALES = np.union1d(np.arange(1, 65), np.geomspace(64, 256, 9).round().astype(int))
+"""The periods of the square waves, and the bins of the histograms."""
 
 
 def noisy_sine(rows: int, seed: int = 0) -> tuple[Array, Array, Array]:
@@ -19,10 +21,9 @@ def noisy_sine(rows: int, seed: int = 0) -> tuple[Array, Array, Array]:
     return x, truth, truth + rng.uniform(-0.5, 0.5, rows)
 
 
-def hard_sequences(rows: int, seed: int = 0) -> Iterator[tuple[Array, Array]]:
-    """Yield square waves of 1, 2, 4, ..., 256 periods, and then random labels of +-1."""
+def hard_sequences(rows: int, seed: int = 0) -> tuple[Array, Array]:
+    """Return x, and a row of labels for each square wave of `SCALES` periods and for coin flips."""
     rng = np.random.default_rng(seed)
     x = (rng.integers(0, GRID, rows) + 0.5) / GRID
-    for periods in 2 ** np.arange(9):
-        yield x, np.sign(np.sin(2 * np.pi * periods * x))
-    yield x, rng.choice([-1.0, 1.0], rows)
+    waves = np.sign(np.sin(2 * np.pi * SCALES[:, None] * x))
+    return x, np.vstack([waves, rng.choice([-1.0, 1.0], rows)])

@@ -11,12 +11,15 @@ def test_the_histogram_is_a_running_mean_of_earlier_labels():
     cells = np.floor(7 * x)
     earlier = [y[:t][cells[:t] == cells[t]] for t in range(200)]
     expected = [labels.mean() if len(labels) else 0 for labels in earlier]
-    np.testing.assert_allclose(chaining._histogram_forecasts(x, y, 7), expected, atol=1e-12)
+    loss = np.sum((y - expected) ** 2)
+    np.testing.assert_allclose(
+        chaining._histogram_losses(x, np.array([y, 2 * y]), 7), [loss, 4 * loss]
+    )
 
 
 def test_a_broken_bound_shows_in_the_table():
     finding = within_bound("It", [Curve("", [1, 2], [1, 3], bound=[2, 2])])
-    assert "| at most 1.50 of it | **no** |" in report.table([Result("", [], [finding])])
+    assert "| at most 1.5 of it | **no** |" in report.table([Result("", [], [finding])])
 
 
 def test_an_experiment_becomes_a_figure_and_a_section(tmp_path):
