@@ -3,6 +3,8 @@
     python -m benchmarks.peers.command [--megabytes 1000] [--only csv|formats|startup]
 
 Every figure comes from a `chainreg` process of its own, on generated files in a temporary folder.
+"adds" is elapsed time outside the learner, over the learner's. "CPU adds" counts all other
+processor time instead: start-up, and the thread that parses ahead.
 """
 
 import argparse
@@ -36,6 +38,7 @@ class Usage(NamedTuple):
     """What a finished process printed and cost."""
 
     output: bytes
+    cpu_seconds: float
     peak_megabytes: float
 
 
@@ -44,13 +47,15 @@ def measure(*arguments: str | Path, stdin: Path | None = None) -> Usage:
     # A process inherits its parent's peak memory, so a small one in between does the measuring.
     meter = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
     line = [sys.executable, "-c", meter, *COMMAND, *map(str, arguments)]
     data = stdin.read_bytes() if stdin else b""
     output = subprocess.run(line, input=data, stdout=subprocess.PIPE, check=True).stdout
-    result, _, peak = output.rstrip().rpartition(b"\n")
-    return Usage(result, int(peak) / (1e6 if sys.platform == "darwin" else 1e3))
+    result, _, figures = output.rstrip().rpartition(b"\n")
+    cpu, peak = map(float, figures.split())
+    return Usage(result, cpu, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def blocks(*, mixed: bool) -> Iterator[pa.Table]:
@@ -88,7 +93,8 @@ def report(title: str, path: Path, *options: str, piped: bool = False) -> tuple[
     rest = summary["seconds"] - learning
     print(
         f"{title:32}{rows:>11,}{1e6 * learning / rows:>10.2f}{1e6 * rest / rows:>10.2f}"
-        f"{rest / learning:>9.1%}{usage.peak_megabytes:>9.0f}",
+        f"{rest / learning:>9.1%}{usage.cpu_seconds / learning - 1:>10.1%}"
+        f"{usage.peak_megabytes:>9.0f}",
         flush=True,
     )
     return rest / learning, usage.peak_megabytes
@@ -96,7 +102,8 @@ def report(title: str, path: Path, *options: str, piped: bool = False) -> tuple[
 
 def print_heading() -> None:
     """Name the columns of `report`."""
-    print(f"\n{'microseconds a row':32}{'rows':>11}{'model':>10}{'rest':>10}{'adds':>9}{'MB':>9}")
+    times = f"{'model, us':>10}{'rest, us':>10}{'adds':>9}{'CPU adds':>10}"
+    print(f"\n{'':32}{'rows':>11}{times}{'MB':>9}")
 
 
 def large_csv(folder: Path, megabytes: float) -> None:

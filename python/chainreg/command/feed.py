@@ -4,7 +4,8 @@ import contextlib
 import itertools
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -49,18 +50,16 @@ class Feed:
 
         A signal raises KeyboardInterrupt, with the model and the outputs at the same row.
         """
-        batches = source.batches(self._layout.header_names())
-        with contextlib.closing(batches), _progress(source) as show:
+        stream = self._read(source, skip)
+        if not source.is_pipe:
+            stream = _one_ahead(stream)
+        with contextlib.closing(stream), _progress(source) as show:
             while True:
                 with stop.waiting():
-                    batch = next(batches, None)
-                if batch is None:
+                    rows = next(stream, None)
+                if rows is None:
                     break
-                skipped = min(skip, len(batch))
-                skip -= skipped
-                if skipped < len(batch):
-                    for rows in self._layout.convert(batch[skipped:] if skipped else batch):
-                        self._take(rows, stop, show)
+                self._take(rows, stop, show)
                 if rest:
                     rest()
         if self._score.rows:
@@ -68,6 +67,12 @@ class Feed:
             self._layout.check_features()
         if self._writer:
             self._writer.finish()
+
+    def _read(self, source: Source, skip: int) -> Generator[Rows, None, None]:
+        for batch in source.batches(self._layout.header_names()):
+            if skip < len(batch):
+                yield from self._layout.convert(batch[skip:] if skip else batch)
+            skip = max(skip - len(batch), 0)
 
     def _take(self, rows: Rows, stop: StopSignals, show: Callable[[Score], None]) -> None:
         """Go through a batch in slices that are short enough to stop between."""
@@ -135,6 +140,18 @@ class Feed:
         if isinstance(column, int):
             column = list(rows.features)[column]
         return CellError(row, f"{rows.batch.place(row, column)}: {error.cause}")
+
+
+def _one_ahead(stream: Iterator[Rows]) -> Generator[Rows, None, None]:
+    """Read the next batch while the caller learns this one; both mostly release the GIL.
+
+    Not for pipes: closing waits for the batch in hand, which a pipe may never finish.
+    """
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, stream, None)
+        while (rows := coming.result()) is not None:
+            coming = reader.submit(next, stream, None)
+            yield rows
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ import shutil
 import stat
 import tempfile
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 
 import pyarrow as pa
 
@@ -49,9 +49,12 @@ class Source:
 
     def fraction_read(self) -> float | None:
         """Return how far the reader has come, or None for a pipe."""
-        return None if self.is_pipe or not self._size else self._file.tell() / self._size
+        try:
+            return None if self.is_pipe or not self._size else self._file.tell() / self._size
+        except ValueError:  # the reader has reached the end, and closed the file
+            return 1.0
 
-    def batches(self, wanted: list[str]) -> Generator[Batch, None, None]:
+    def batches(self, wanted: list[str]) -> Iterator[Batch]:
         """Yield every row. The header of a delimited file is the line with a `wanted` name."""
         try:
             yield from self._read(wanted)
