@@ -31,9 +31,9 @@ class PastScale:
     """Standardizes each row by the rows before it, for peers that bring no online scaler."""
 
     def __init__(self, values: Array) -> None:
-        offsets = values - values[0]
+        offsets = np.concatenate([values[:1], values[:-1]]) - values[0]  # each a row late
         earlier = np.maximum(np.arange(len(values)), 1)
-        mean, square = (((np.cumsum(v, axis=0) - v).T / earlier).T for v in (offsets, offsets**2))
+        mean, square = ((np.cumsum(v, axis=0).T / earlier).T for v in (offsets, offsets**2))
         spread = np.sqrt(np.maximum(square - mean**2, 0))
         self._mean = mean + values[0]
         self._mean[0] = 0  # Nothing is known before the first row.
