@@ -226,7 +226,7 @@ def main() -> None:
     parser.add_argument(
         "--binary",
         type=Path,
-        default="build/dev/chainreg_benchmarks",
+        default="scripts/microbenchmarks",
         help="the C++ benchmarks, for the part `search`",
     )
     arguments = parser.parse_args()

@@ -51,7 +51,8 @@ def test_a_bad_metric_is_refused(make, metric, cause):
     [
         ("add", [1, 2, 3], ValueError, r"shape \(3,\).* 2 features"),
         ("add", [], ValueError, r"shape \(0,\).* 2 features"),
-        ("add", [1, np.nan], ValueError, "column 1: nan"),
+        ("add", [1.0, np.nan], ValueError, "column 1: nan"),
+        ("add", np.array([1e200, 0]), ValueError, "column 0.* limit"),
         ("add", ["1", "2"], TypeError, "real numbers"),
         ("add", [1j, 2], TypeError, "real numbers"),
         ("nearest", [np.inf, 0], ValueError, "column 0: inf"),
@@ -66,6 +67,15 @@ def test_bad_input_changes_nothing(call, value, error, message):
     with pytest.raises(error, match=message):
         getattr(index, call)(value)
     assert_array_equal(index.centers, [[3, 4]])
+
+
+def test_a_point_is_the_one_argument():
+    index = CenterIndex(np.eye(2))
+    assert index.add(x=[3.0, 4.0]) == 0
+    assert index.nearest(x=np.zeros(2)) == (0, 5.0)
+    for arguments, keywords in [((), {}), (([0, 0], 1), {}), ((), {"X": [0, 0]})]:
+        with pytest.raises(TypeError, match="one argument"):
+            index.add(*arguments, **keywords)
 
 
 def test_an_empty_index_has_no_nearest():
