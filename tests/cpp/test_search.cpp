@@ -40,7 +40,11 @@ CenterIndex grow(std::size_t dim, std::size_t count, const Coordinate& coordinat
       REQUIRE(found.index == expected.index);
       REQUIRE(found.squared_distance == expected.squared_distance);
     }
-    index.add(x);
+    if (i % 3 == 1 && index.nearest(x, scratch).index < i) {
+      index.add_queried(x, scratch);
+    } else {
+      index.add(x);
+    }
   }
   return index;
 }

@@ -62,7 +62,8 @@ Packing::Packing(Geometry geometry, const PackingOptions& options)
       spectrum_(std::move(geometry.spectrum)),
       unit_(geometry.unit),
       schedule_(spectrum_, options.radius_rule, options.radius_power),
-      mean_(index_.dim()) {}
+      mean_(index_.dim()),
+      offsets_(index_.metric().padded_dim()) {}
 
 double Packing::forecast(Row x, PackingWork& work) const {
   work.nearest = index_.nearest(x, work.scratch);
@@ -72,7 +73,7 @@ double Packing::forecast(Row x, PackingWork& work) const {
 
 bool Packing::update(Row x, double y, PackingWork& work) {
   ++rounds_;
-  if (options_.follow_spread) track_spread(x, work);
+  if (options_.follow_spread) track_spread(x);
   if (!labels_.empty() && std::sqrt(work.nearest.squared_distance) <= radius()) {
     Labels& labels = labels_[work.nearest.index];
     labels.sum += y;
@@ -80,7 +81,7 @@ bool Packing::update(Row x, double y, PackingWork& work) {
     return true;
   }
   labels_.push_back(options_.prior ? Labels{y + work.forecast, 2} : Labels{y, 1});
-  index_.add(x);
+  index_.add_queried(x, work.scratch);
   return false;
 }
 
@@ -91,15 +92,13 @@ double Packing::replay(Row x, double y, PackingWork& work) {
 }
 
 /// Welford's recurrence in the M-norm.
-void Packing::track_spread(Row x, PackingWork& work) {
+void Packing::track_spread(Row x) {
   if (rounds_ == 1) {
     std::ranges::copy(x, mean_.begin());
     return;
   }
   const auto t = static_cast<double>(rounds_);
-  // The query has sized the scratch.
-  double squared =
-      index_.metric().squared_distance(x.data(), mean_.data(), work.scratch.doubles.data());
+  double squared = index_.metric().squared_distance(x.data(), mean_.data(), offsets_.data());
   double step = 1 / t;
   const double limit = kOutlierSpreads * kOutlierSpreads * scatter_ / (t - 1);
   if (scatter_ > 0 && squared > limit) {
@@ -158,7 +157,7 @@ void Packing::visit(const Archive& archive) {
 }
 
 std::size_t Packing::nbytes() const noexcept {
-  return index_.nbytes() + schedule_.nbytes() + bytes_of(spectrum_, labels_, mean_);
+  return index_.nbytes() + schedule_.nbytes() + bytes_of(spectrum_, labels_, mean_, offsets_);
 }
 
 }  // namespace chainreg

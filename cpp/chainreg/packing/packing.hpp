@@ -83,7 +83,7 @@ class Packing {
     double count;
   };
 
-  void track_spread(Row x, PackingWork& work);
+  void track_spread(Row x);
 
   PackingOptions options_;
   CenterIndex index_;
@@ -93,7 +93,8 @@ class Packing {
   std::vector<Labels> labels_;
   std::size_t rounds_ = 0;
   std::vector<double> mean_;
-  double scatter_ = 0;  // the sum of the rows' squared distances to their mean
+  double scatter_ = 0;      // the sum of the rows' squared distances to their mean
+  Buffer<double> offsets_;  // scratch
 };
 
 }  // namespace chainreg

@@ -47,21 +47,24 @@ void BoxTree::build_node(std::size_t node, std::size_t span, PointBatch& batch, 
   }
 }
 
-void BoxTree::insert(const CenterStore& store, std::uint32_t id, const double* z) {
+void BoxTree::insert(const CenterStore& store, std::uint32_t id, const double* z,
+                     const TreePath* path) {
   if (nodes_[root_].size == kNodeChildren) {
     const std::size_t old_root = std::exchange(root_, new_node());
     split_node(attach(root_, old_root));
     ++height_;
+    path = nullptr;
   }
   const auto choose = [&](std::size_t node) {
     return Slot{node, kernels_->nearest_child(&low({node, 0}, 0), z, dim_)};
   };
   std::size_t at = root_;  // never full, so it has room for one half of a split child
   for (std::size_t level = height_; level > 0; --level) {
-    Slot slot = choose(at);
+    Slot slot = path != nullptr ? Slot{at, path->lanes[level]} : choose(at);
     if (level == 1 ? leaves_[child(slot)].size == kLeafPoints
                    : nodes_[child(slot)].size == kNodeChildren) {
       level == 1 ? split_leaf(slot, store) : split_node(slot);
+      path = nullptr;
       // Only the two halves are sure to have room.
       if (const Slot again = choose(at); again.lane + 1 == nodes_[at].size) slot = again;
     }
@@ -114,7 +117,7 @@ void BoxTree::split_node(Slot slot) {
   for (std::size_t lane = kNodeChildren / 2; lane < kNodeChildren; ++lane) empty_box({full, lane});
 }
 
-std::size_t BoxTree::search(const Query& query) const {
+std::size_t BoxTree::search(const Query& query, TreePath& path) const {
   const TreeView view{.dim = dim_,
                       .padded_dim = padded_dim_,
                       .height = height_,
@@ -124,7 +127,7 @@ std::size_t BoxTree::search(const Query& query) const {
                       .leaves = leaves_.data(),
                       .leaf_origins = leaf_origins_.data(),
                       .leaf_blocks = leaf_blocks_.data()};
-  return kernels_->search(view, query);
+  return kernels_->search(view, query, path);
 }
 
 std::size_t BoxTree::new_leaf() {

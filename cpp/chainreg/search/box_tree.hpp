@@ -24,10 +24,11 @@ class BoxTree {
   BoxTree(const Metric& metric, PointBatch batch);
 
   /// Adds center `id` of `store`, whose whitened coordinates are z. O(d log n) amortized.
-  void insert(const CenterStore& store, std::uint32_t id, const double* z);
+  /// `path` is null, or from a search for z since the last change.
+  void insert(const CenterStore& store, std::uint32_t id, const double* z, const TreePath* path);
 
   /// See `TreeKernels::search`.
-  [[nodiscard]] std::size_t search(const Query& query) const;
+  [[nodiscard]] std::size_t search(const Query& query, TreePath& path) const;
 
   [[nodiscard]] std::size_t nbytes() const noexcept;
 

@@ -43,7 +43,7 @@ struct CenterIndex::Search {
     index.store_.whiten(x, z);
     const Query query{z,    scratch.floats.data(), index.store_.margin(z), offer,
                       this, index.centers().data()};
-    if (index.tree_) return index.tree_->search(query);
+    if (index.tree_) return index.tree_->search(query, scratch.path);
     index.kernels_->search(index.scan_.data(), index.dim(), block_count(index.indexed_),
                            index.store_.distinct().data(), query);
     return 0;
@@ -67,26 +67,43 @@ CenterIndex::CenterIndex(Metric metric, Copies copies)
       whitened_(store_.metric().padded_dim()),
       kernels_(&simd::kernels<ScanKernels>()) {}
 
-void CenterIndex::add(std::span<const double> rows) {
+void CenterIndex::append(std::span<const double> rows) {
   assert(rows.size() % dim() == 0);
   if (rows.size() > (kMaxCenters - size()) * dim()) {
     throw std::length_error("an index holds at most 2,147,483,647 centers");
   }
   for (std::size_t at = 0; at < rows.size(); at += dim()) store_.append(&rows[at]);
+}
+
+void CenterIndex::add(std::span<const double> rows) {
+  append(rows);
   if (store_.distinct().size() >= next_rebuild_) rebuild();
   index_up_to(store_.distinct().size());
 }
 
+void CenterIndex::add_queried(std::span<const double> x, const Scratch& scratch) {
+  if (size() == 0 || indexed_ + 1 >= next_rebuild_) {
+    add(x);
+    return;
+  }
+  append(x);
+  if (indexed_ < store_.distinct().size()) index_next(scratch.doubles.data(), &scratch.path);
+}
+
+void CenterIndex::index_next(const double* z, const TreePath* path) {
+  if (tree_) {
+    tree_->insert(store_, store_.distinct()[indexed_], z, path);
+  } else {
+    scan_.resize(indexed_ + 1);
+    scan_.set(indexed_, z);
+  }
+  ++indexed_;
+}
+
 void CenterIndex::index_up_to(std::size_t count) {
-  if (!tree_) scan_.resize(count);
-  for (; indexed_ < count; ++indexed_) {
-    const std::uint32_t id = store_.distinct()[indexed_];
-    store_.whiten(store_.point(id), whitened_.data());
-    if (tree_) {
-      tree_->insert(store_, id, whitened_.data());
-    } else {
-      scan_.set(indexed_, whitened_.data());
-    }
+  while (indexed_ < count) {
+    store_.whiten(store_.point(store_.distinct()[indexed_]), whitened_.data());
+    index_next(whitened_.data(), nullptr);
   }
 }
 
@@ -104,6 +121,7 @@ void CenterIndex::rebuild() {
   store_.fit_frame();
   tree_.reset();
   indexed_ = 0;
+  scan_.reserve(ids.size());
   if (ids.size() < kMinTreeCenters) {
     next_rebuild_ = std::min(32 * ids.size(), kMinTreeCenters);
     return;

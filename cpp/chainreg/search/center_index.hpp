@@ -34,6 +34,7 @@ class CenterIndex {
   struct Scratch {
     Buffer<double> doubles;
     Buffer<float> floats;
+    TreePath path{};
   };
 
   explicit CenterIndex(Metric metric, Copies copies = Copies::kExpected);
@@ -49,13 +50,20 @@ class CenterIndex {
   /// Appends one or more centers, given by rows.
   void add(std::span<const double> rows);
 
+  /// `add` for the point of the last `nearest` with this scratch, which saves finding its place
+  /// again. The index must not have changed in between.
+  void add_queried(std::span<const double> x, const Scratch& scratch);
+
   /// The index must not be empty.
   [[nodiscard]] Neighbor nearest(std::span<const double> x, Scratch& scratch) const;
 
  private:
   struct Search;
 
-  /// Puts the first `count` distinct centers into the tree if there is one, else into the scan.
+  void append(std::span<const double> rows);
+  /// Puts the next distinct center into the tree if there is one, else into the scan.
+  void index_next(const double* z, const TreePath* path);
+  /// Does so until `count` are in.
   void index_up_to(std::size_t count);
   /// Starts afresh in a new frame, and may leave the newest centers for `index_up_to`.
   void rebuild();

@@ -66,7 +66,8 @@ using PointDistances = Distances<float, kLeafPoints>;
 /// One search. It holds its leader back, and drops it unseen if another clearly wins.
 class Walk {
  public:
-  Walk(const TreeView& tree, const Query& query) : tree_(tree), query_(query) {}
+  Walk(const TreeView& tree, const Query& query, TreePath& path)
+      : tree_(tree), query_(query), path_(path) {}
 
   std::size_t run() {
     visit_node(tree_.root, tree_.height);
@@ -91,9 +92,10 @@ class Walk {
     const TreeNode& node = tree_.nodes[index];
     const BoxDistances boxes = measure_node(index);
     std::uint64_t done = 0;
-    if (level > 2 || leader_.squared == __builtin_inff()) {
+    if (const bool first = leader_.squared == __builtin_inff(); first || level > 2) {
       if (!boxes.any_within(limit_)) return;
       const std::size_t lane = boxes.nearest();
+      if (first) path_.lanes[level] = static_cast<std::uint8_t>(lane);
       level > 1 ? visit_node(node.children[lane], level - 1) : scan_leaf(node.children[lane]);
       done = std::uint64_t{1} << lane;
     }
@@ -166,12 +168,15 @@ class Walk {
 
   const TreeView tree_;
   const Query query_;
+  TreePath& path_;
   Leader leader_;
   double limit_ = __builtin_inf();
   std::size_t visited_ = 0;
 };
 
-std::size_t search(const TreeView& tree, const Query& query) { return Walk(tree, query).run(); }
+std::size_t search(const TreeView& tree, const Query& query, TreePath& path) {
+  return Walk(tree, query, path).run();
+}
 
 std::size_t nearest_child(const double* boxes, const double* z, std::size_t dim) {
   return measure_boxes(boxes, z, dim).nearest();

@@ -23,6 +23,11 @@ struct TreeNode {
   std::uint32_t children[kNodeChildren];
 };
 
+/// The lane taken at each level, from 1 up, on the way from the root to the nearest leaf.
+struct TreePath {
+  std::uint8_t lanes[16];  // a tree of 2^31 points has fewer levels
+};
+
 /// What the kernels see of a `BoxTree`.
 struct TreeView {
   std::size_t dim;
@@ -43,7 +48,7 @@ struct TreeView {
 struct TreeKernels {
   /// Offers every point that may be the nearest, and returns the number of nodes and leaves
   /// visited.
-  std::size_t (*search)(const TreeView& tree, const Query& query);
+  std::size_t (*search)(const TreeView& tree, const Query& query, TreePath& path);
   /// The first of the children whose box is nearest to z.
   std::size_t (*nearest_child)(const double* boxes, const double* z, std::size_t dim);
 
