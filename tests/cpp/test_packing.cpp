@@ -4,6 +4,7 @@
 #include <random>
 #include <vector>
 
+#include "chainreg/packing/ellipsoid_packing.hpp"
 #include "chainreg/packing/learned_metric_packing.hpp"
 
 namespace chainreg {
@@ -44,6 +45,19 @@ TEST_CASE("a learned metric finds the feature that matters, and survives a save 
   }
   CHECK(save_state(learner) == save_state(resumed));
   CHECK(learner.importances()[1] > 0.6);
+}
+
+TEST_CASE("a rollback between a forecast and its update changes nothing") {
+  EllipsoidPacking rolled_back({}, {}, {.radius_scale = 1e-6});
+  EllipsoidPacking plain({}, {}, {.radius_scale = 1e-6});
+  std::mt19937_64 random(4);
+  std::normal_distribution<double> normal;
+  for (int t = 0; t < 1500; ++t) {
+    const std::vector<double> x{normal(random), normal(random)};
+    rolled_back.predict(x);
+    if (t % 50 == 0) load_state(rolled_back, save_state(rolled_back));
+    REQUIRE(rolled_back.learn(x, x[0], 1) == plain.learn(x, x[0], 1));
+  }
 }
 
 }  // namespace

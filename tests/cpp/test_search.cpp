@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <random>
+#include <tuple>
 #include <vector>
 
 #include "chainreg/search/center_index.hpp"
@@ -40,7 +41,8 @@ CenterIndex grow(std::size_t dim, std::size_t count, const Coordinate& coordinat
       REQUIRE(found.index == expected.index);
       REQUIRE(found.squared_distance == expected.squared_distance);
     }
-    if (i % 3 == 1 && index.nearest(x, scratch).index < i) {
+    if (i % 3 == 1) {
+      std::ignore = index.nearest(x, scratch);
       index.add_queried(x, scratch);
     } else {
       index.add(x);

@@ -87,6 +87,7 @@ double PackingLearner::forecast(Row x, PackingWork& work) const {
 }
 
 bool PackingLearner::pack(Row x, double y, PackingWork& work) {
+  if (std::exchange(loaded_, false)) forecast(x, work);
   if (rows_ == 0 && !domain_.y_range) {
     // The blind first forecast, 0, says nothing of the labels and must not serve as a prior.
     work.forecast = y;
@@ -129,7 +130,10 @@ std::size_t PackingLearner::visit_counters(const Archive& archive) {
   archive.require(is_measurable(seen_.low) && seen_.low <= seen_.high, "least_label");
   archive.require(is_measurable(seen_.high), "largest_label");
   archive.require(first_loss_ >= 0 && closed_cost_ >= 0 && travel_ >= 0, "regret bound");
-  if (archive.loading()) packing_.reset();
+  if (archive.loading()) {
+    packing_.reset();
+    loaded_ = true;
+  }
   return dim;
 }
 

@@ -67,6 +67,7 @@ class PackingLearner : public TwoStepLearner<PackingWork> {
   Domain domain_;
   std::size_t fixed_width_;
   std::optional<Packing> packing_;
+  bool loaded_ = false;  // a load rebuilds the index, so a query cached before it is stale
   std::size_t rows_ = 0;
   Range seen_{0, 0};
   double first_loss_ = 0;   // of the first forecast, which no undeclared range covers
