@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 
+from chainreg._extras import needs_extra
 from chainreg._values import Name
 from chainreg.protocol.tables import TableLike
+
+with needs_extra("plot"):
+    import narwhals as nw
 
 
 def count(X: TableLike) -> int:
