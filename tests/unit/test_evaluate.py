@@ -38,6 +38,36 @@ def test_regret_against_values_a_function_and_a_fit():
     assert evaluate.regret_curve(forecasts, y, evaluate.best_constant(y)).tolist() == [4, 3, 3]
 
 
+def test_regret_against_a_constant_and_a_masked_column():
+    forecasts, y = [1, 2, 5], [3, 2, 4]
+    assert evaluate.regret_curve(forecasts, y, 3).tolist() == [4, 3, 3]
+    assert evaluate.regret_curve(forecasts, y, lambda x: 3, X=y).tolist() == [4, 3, 3]
+    asleep = np.ma.array([3, 99, 2], mask=[0, 1, 0])
+    assert evaluate.regret_curve(forecasts, y, asleep).tolist() == [4, 4, 1]
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_regret_against_a_fit_is_in_its_loss_unless_another_is_given(loss):
+    X, y = experts()
+    fit = evaluate.best_constant(y, **loss)
+    regret = evaluate.regret_curve(X[:, 0], y, fit)[-1]
+    assert regret == pytest.approx(total(X[:, 0], y, **loss) - fit.loss)
+    regret = evaluate.regret_curve(X[:, 0], y, fit, loss="square")[-1]
+    assert regret == pytest.approx(total(X[:, 0], y) - total(fit.forecasts, y))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [pd.DataFrame, pl.DataFrame, dict, lambda columns: pl.DataFrame(columns).to_dicts()],
+)
+def test_the_fits_take_tables_and_keep_their_names(table):
+    X, y = experts()
+    named = table(dict(zip("cab", X.T, strict=True)))
+    assert evaluate.best_expert(named, y).name == "cab"[evaluate.best_expert(X, y).index]
+    weights = dict(zip("cab", evaluate.best_mix(X, y).weights, strict=True))
+    assert evaluate.best_mix(named, y).weights == pytest.approx(weights)
+
+
 @pytest.mark.parametrize("loss", LOSSES)
 def test_no_constant_expert_or_mix_beats_the_best(loss):
     X, y = experts()
@@ -132,8 +162,13 @@ def test_a_delay_takes_tables(table):
         (lambda: evaluate.loss_curve([1], [1], loss="pinball"), "quantile"),
         (lambda: evaluate.regret_curve([1], [1], np.sin), "X="),
         (lambda: evaluate.best_constant([]), "empty"),
+        (lambda: evaluate.best_constant(["1", "2"]), "row 0.*number"),
+        (lambda: evaluate.best_constant(np.ma.array([1, 99], mask=[0, 1])), "row 1.*nan"),
+        (lambda: evaluate.best_expert({"a": [1], "b": ["2"]}, [1]), "column 'b'.*number"),
+        (lambda: evaluate.best_expert([{"a": 1, "b": 2}, {"a": 1}], [1, 2]), "row 1, column 'b'"),
+        (lambda: evaluate.best_lipschitz([1], [1], "1"), "lipschitz"),
         (lambda: evaluate.best_mix([[1, np.nan]], [1]), "row 0, column 1"),
-        (lambda: evaluate.best_lipschitz([[1, 2]], [1], 1), "1-dimensional"),
+        (lambda: evaluate.best_lipschitz([[1, 2]], [1], 1), "one dimension"),
         (lambda: evaluate.best_lipschitz([1], [1], -1), "lipschitz"),
         (lambda: evaluate.progressive(MLPoly(), [[1]], [1], delay=-1), "delay"),
         (lambda: evaluate.progressive(MLPoly(), [[1], [np.inf]], [1, 2], delay=1), "row 1"),

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chainreg._values import Array
+from chainreg._values import Array, Name
 from chainreg.evaluate._curves import Comparator
-from chainreg.evaluate._inputs import Loss, checked
+from chainreg.evaluate._inputs import Loss, checked, checked_experts
 from chainreg.evaluate._solver import minimize_pinball, minimize_quadratic, sparse_module
+from chainreg.protocol.settings import RangeLike, as_real
+from chainreg.protocol.tables import TableLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,16 +24,17 @@ class BestConstant(Comparator):
 
 @dataclass(frozen=True, eq=False)
 class BestExpert(Comparator):
-    """The expert in column `index`."""
+    """The expert in column `index`. `name` is that column's, or None if they have none."""
 
     index: int
+    name: Name | None
 
 
 @dataclass(frozen=True, eq=False)
 class BestMix(Comparator):
-    """The mix with these `weights`, which are nonnegative and sum to 1."""
+    """The mix with these `weights`, which sum to 1: an array, or a dict for named experts."""
 
-    weights: Array
+    weights: Array | dict[Name, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,28 +59,30 @@ def best_constant(
     else:
         value = float(np.quantile(labels, measure.level, method="inverted_cdf"))
     forecasts = np.full(len(labels), value)
-    return BestConstant(forecasts, float(measure(forecasts, labels).sum()), value)
+    return BestConstant(forecasts, measure.total(forecasts, labels), measure, value)
 
 
 def best_expert(
-    X: ArrayLike, y: ArrayLike, *, loss: str = "square", quantile: float | None = None
+    X: TableLike, y: ArrayLike, *, loss: str = "square", quantile: float | None = None
 ) -> BestExpert:
     """Return the column of `X` with the least loss; a tie goes to the first."""
     labels, measure = _labels(y), Loss(loss, quantile)
-    experts = _experts(X, labels)
+    experts, names = checked_experts(X, len(labels))
     errors = _relative_errors(experts, labels)
     with np.errstate(over="ignore"):
         index = int(measure(errors, np.zeros(1)).sum(axis=0).argmin())
     forecasts = experts[:, index].copy()
-    return BestExpert(forecasts, float(measure(forecasts, labels).sum()), index)
+    return BestExpert(
+        forecasts, measure.total(forecasts, labels), measure, index, names[index] if names else None
+    )
 
 
 def best_mix(
-    X: ArrayLike, y: ArrayLike, *, loss: str = "square", quantile: float | None = None
+    X: TableLike, y: ArrayLike, *, loss: str = "square", quantile: float | None = None
 ) -> BestMix:
     """Return the fixed convex combination of the columns of `X` with the least loss."""
     labels, measure = _labels(y), Loss(loss, quantile)
-    experts = _experts(X, labels)
+    experts, names = checked_experts(X, len(labels))
     sparse = sparse_module()
     rows, count = experts.shape
 
@@ -98,7 +103,8 @@ def best_mix(
     weights = np.maximum(solution, 0) / sizes
     weights /= weights.sum()
     forecasts = experts @ weights
-    return BestMix(forecasts, float(measure(forecasts, labels).sum()), weights)
+    by_name = dict(zip(names, weights.tolist(), strict=True)) if names else weights
+    return BestMix(forecasts, measure.total(forecasts, labels), measure, by_name)
 
 
 def best_lipschitz(
@@ -106,18 +112,18 @@ def best_lipschitz(
     y: ArrayLike,
     lipschitz: float,
     *,
-    y_range: tuple[float, float] | None = None,
+    y_range: RangeLike | None = None,
     loss: str = "square",
     quantile: float | None = None,
 ) -> BestLipschitz:
     """Return the function of one feature with slopes within `lipschitz` and the least loss.
 
-    With `y_range`, its values stay in that range. Time and memory are linear in the rows.
+    With `y_range`, its values stay in that range.
     """
     labels, measure = _labels(y), Loss(loss, quantile)
     knots, knot_of_row = np.unique(checked(x, "x", rows=len(labels)), return_inverse=True)
-    if not 0 <= lipschitz < np.inf:
-        raise ValueError(f"lipschitz must be finite and at least 0, not {lipschitz}")
+    if as_real("lipschitz", lipschitz) < 0:
+        raise ValueError(f"lipschitz must be at least 0, not {lipschitz}")
     low, high = (-np.inf, np.inf) if y_range is None else y_range
     if not low < high:
         raise ValueError(f"y_range must be (low, high) with low < high, not {y_range}")
@@ -136,7 +142,7 @@ def best_lipschitz(
         values += radius * fit[group]
     values = np.clip(values, smallest, largest)
     forecasts = values[knot_of_row]
-    return BestLipschitz(forecasts, float(measure(forecasts, labels).sum()), knots, values)
+    return BestLipschitz(forecasts, measure.total(forecasts, labels), measure, knots, values)
 
 
 def _fit_chain(y: Array, knot_of_row: np.ndarray, steps: Array, measure: Loss) -> Array:
@@ -164,13 +170,6 @@ def _labels(y: ArrayLike) -> Array:
     if len(labels) == 0:
         raise ValueError("y is empty: a comparator needs at least one row")
     return labels
-
-
-def _experts(X: ArrayLike, labels: Array) -> Array:
-    experts = checked(X, "X", ndim=2, rows=len(labels))
-    if experts.shape[1] == 0:
-        raise ValueError("X has no columns: a comparator needs at least one expert")
-    return experts
 
 
 def _relative_errors(experts: Array, labels: Array) -> Array:

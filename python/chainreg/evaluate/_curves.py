@@ -19,6 +19,7 @@ class Comparator:
 
     forecasts: Array = field(repr=False)
     loss: float
+    _measure: Loss = field(repr=False)
 
 
 def loss_curve(
@@ -39,14 +40,15 @@ def regret_curve(
     comparator: Comparator | ArrayLike | Callable[[Any], ArrayLike],
     *,
     X: Any = None,
-    loss: str = "square",
+    loss: str | None = None,
     quantile: float | None = None,
 ) -> Array:
     """Return the total loss of `forecasts` less that of `comparator`, after each row.
 
-    The comparator is the result of a `best_*` function, a forecast for each row, or a known
-    function, which is called once on all of `X`. Rows where it is NaN, as a sleeping expert is,
-    add nothing. The curve can be negative.
+    The comparator is the result of a `best_*` function, a constant, a forecast for each row, or a
+    known function, which is called once on all of `X`. Rows where it is NaN, as a sleeping expert
+    is, add nothing. The loss is by default the one that a `best_*` result was fitted for, and
+    otherwise the square loss. The curve can be negative.
     """
     labels = checked(y, "y")
     ours = checked(forecasts, "forecasts", rows=len(labels))
@@ -58,7 +60,12 @@ def regret_curve(
         raise TypeError("a function as comparator needs the rows to call it on: pass X=...")
     else:
         values = comparator
+    if np.ndim(values) == 0:
+        values = np.full(len(labels), values)
     theirs = checked(values, "comparator", rows=len(labels), gaps=True)
-    measure = Loss(loss, quantile)
+    if isinstance(comparator, Comparator) and loss is None and quantile is None:
+        measure = comparator._measure
+    else:
+        measure = Loss("square" if loss is None else loss, quantile)
     excess = measure(ours, labels) - measure(theirs, labels)
     return np.cumsum(np.where(np.isnan(theirs), 0.0, excess))

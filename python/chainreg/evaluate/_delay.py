@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,11 +40,11 @@ def progressive(model: Any, X: Any, y: ArrayLike, *, delay: int = 0) -> Array:
 
 
 def _rows(X: Any) -> Sequence[Any] | Array:
-    if isinstance(X, list | tuple | np.ndarray):
+    if isinstance(X, Sequence | np.ndarray):
         return X
     import narwhals as nw
 
-    if isinstance(X, dict):
+    if isinstance(X, Mapping):
         return [dict(zip(X, cells, strict=True)) for cells in zip(*X.values(), strict=True)]
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     return frame.rows(named=True) if isinstance(frame, nw.DataFrame) else np.asarray(X)

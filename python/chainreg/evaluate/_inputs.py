@@ -7,31 +7,43 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chainreg._values import Array
+from chainreg._errors import input_error
+from chainreg._values import Array, Name
+from chainreg.protocol.tables import TableLike, as_table, as_vector
 
 
-def checked(
-    values: ArrayLike, name: str, *, ndim: int = 1, rows: int | None = None, gaps: bool = False
-) -> Array:
-    """Return finite float64 values; `gaps` allows NaN. A one-column table counts as a vector."""
-    if np.iscomplexobj(values):
-        raise TypeError(f"{name} must hold real numbers, not complex ones")
-    try:
-        array = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise TypeError(f"{name} must hold real numbers: {error}") from None
-    if ndim == 1 and array.shape[1:] == (1,):
-        array = array[:, 0]
-    if array.ndim != ndim:
-        raise ValueError(f"{name} must be {ndim}-dimensional, but its shape is {array.shape}")
-    if rows is not None and len(array) != rows:
-        raise ValueError(f"{name} has {len(array)} rows, but y has {rows}")
+def checked(values: ArrayLike, name: str, *, rows: int | None = None, gaps: bool = False) -> Array:
+    """Return a finite float64 vector, read as learners read labels; `gaps` allows missing ones."""
+    array = as_vector(values, name)
+    _require_rows(array, name, rows)
     bad = np.isinf(array) if gaps else ~np.isfinite(array)
     if bad.any():
-        first = np.argwhere(bad)[0]
-        place = ", ".join(f"{axis} {i}" for axis, i in zip(("row", "column"), first, strict=False))
-        raise ValueError(f"{name} must be finite, but {place} is {array[tuple(first)]}")
+        row = int(bad.argmax())
+        raise input_error(f"{name} must be finite, not {array[row]}", row)
     return array
+
+
+def checked_experts(X: TableLike, rows: int) -> tuple[Array, list[Name] | None]:
+    """Return the forecasts in any table that an aggregator takes, and its columns' names."""
+    values, tags, names = as_table(X)
+    _require_rows(values, "X", rows)
+    if values.shape[1] == 0:
+        raise ValueError("X has no columns: a comparator needs at least one expert")
+
+    def refuse(bad: np.ndarray, cause: str, wrong_type: bool = False) -> None:
+        if bad.any():
+            row, column = np.argwhere(bad)[0].tolist()
+            raise input_error(cause, row, names[column] if names else column, wrong_type=wrong_type)
+
+    if tags is not None:
+        refuse(tags != 0, "a forecast must be a number", wrong_type=True)
+    refuse(~np.isfinite(values), "a fit in hindsight needs a finite forecast from every expert")
+    return values, names
+
+
+def _require_rows(array: Array, name: str, rows: int | None) -> None:
+    if rows is not None and len(array) != rows:
+        raise ValueError(f"{name} has {len(array)} rows, but y has {rows}")
 
 
 @dataclass(frozen=True)
@@ -61,3 +73,6 @@ class Loss:
         if self.name == "absolute":
             return np.abs(error)
         return np.maximum(self.level * error, (self.level - 1) * error)
+
+    def total(self, forecasts: Array, y: Array) -> float:
+        return float(self(forecasts, y).sum())
