@@ -158,3 +158,27 @@ def test_a_mix_of_one_function_is_that_function():
 def test_bad_nets_are_refused(make, error, message):
     with pytest.raises(error, match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda **y_range: chainreg.convex_hierarchy([lambda X: 40 * X, lambda X: 60], **y_range),
+        lambda **y_range: chainreg.lipschitz_hierarchy(10, depth=1, **y_range),
+    ],
+)
+def test_nets_that_cannot_reach_the_labels_are_refused(build):
+    with pytest.raises(ValueError, match=r"y_range=.*reaches past \(-1.0, 1.0\)"):
+        ChainingEWA(build(), y_range=(0, 70))
+    with pytest.raises(ValueError, match=r"y_range=.*reaches past"):
+        NetEWA(build().nets[-1], y_range=(0, 70))
+    model = ChainingEWA(build(y_range=(0, 70)), y_range=(10, 70))
+    assert model.progressive([0.5] * 500, [50] * 500)[-1] == pytest.approx(50, abs=1)
+
+
+def test_rows_outside_a_hierarchy_s_domain():
+    hierarchy = chainreg.lipschitz_hierarchy(depth=1)
+    with pytest.raises(ValueError, match=r"x_range=.*reaches past"):
+        ChainingEWA(hierarchy, x_range=(0, 24))
+    net = hierarchy.nets[-1]
+    assert np.array_equal(net(np.array([[-0.3], [7.0]])), net(np.array([[0.0], [1.0]])))

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from chainreg import _core
 from chainreg._values import Array, Name
 from chainreg.chaining import presets
@@ -10,6 +12,19 @@ from chainreg.nets.hierarchy import Function, Hierarchy, Net, as_net
 from chainreg.protocol import Learner
 from chainreg.protocol.settings import BoxLike, RangeLike, as_box, as_count, as_range, as_real
 from chainreg.theory.chaining import chaining_bound
+
+
+def _require_within(name: str, asked: BoxLike | None, built: BoxLike | None) -> None:
+    """Refuse a range that reaches past the one that the functions were built for."""
+    if asked is None or built is None:
+        return
+    inner, outer = np.array(as_box(name, asked)), np.array(as_box(name, built))
+    comparable = len(inner) == len(outer) or 1 in (len(inner), len(outer))
+    if not comparable or (inner[:, 0] < outer[:, 0]).any() or (inner[:, 1] > outer[:, 1]).any():
+        raise ValueError(
+            f"{name}={asked} reaches past {built}, which the nets were built for: "
+            f"build them with that {name}, or narrow it"
+        )
 
 
 class _NetChaining(Learner, abstract=True):
@@ -21,6 +36,9 @@ class _NetChaining(Learner, abstract=True):
         x_range = hierarchy.x_range if settings["x_range"] is None else settings["x_range"]
         y_range = hierarchy.y_range if settings["y_range"] is None else settings["y_range"]
         low, high = as_range("y_range", y_range)
+        _require_within("x_range", x_range, hierarchy.x_range)
+        for net in hierarchy.nets:
+            _require_within("y_range", (low, high), net.clipped_to)
         horizon = settings.get("horizon")
         self._hierarchy, self._bound = hierarchy, high / 2 - low / 2
         self._constants = presets.resolve(

@@ -32,11 +32,13 @@ class Net:
     """`size` functions, evaluated together.
 
     `function` maps rows of shape (n, d) to values of shape (n, size). A row's values must not
-    depend on the other rows of the call.
+    depend on the other rows of the call. If the values are clipped, `clipped_to` says to what
+    (low, high), and a learner refuses a wider `y_range`, whose labels they could not reach.
     """
 
     function: Function
     size: int
+    clipped_to: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         if not callable(self.function):

@@ -68,7 +68,7 @@ def convex_hierarchy(
     # The farthest that a point of the simplex lies from the grid, in the l1 norm.
     rounding = 2 * (count // 2) * (count - count // 2) / (count * steps)
     nets = [
-        Net(partial(_mixes, basis, grid / total, y_range), len(grid))
+        Net(partial(_mixes, basis, grid / total, y_range), len(grid), y_range)
         for grid, total in zip(grids, totals, strict=True)
     ]
     return Hierarchy(nets, parents, half_range * rounding, increments=increments, y_range=y_range)
@@ -107,7 +107,7 @@ def lipschitz_hierarchy(
     counts = [segments << level for level in range(depth + 1)]
     levels = [_Zigzags(count, rise / count, x_range, y_range) for count in counts]
     return Hierarchy(
-        [Net(level, level.size) for level in levels],
+        [Net(level, level.size, y_range) for level in levels],
         [above.cover(level.clipped_knots()[:, ::2]) for above, level in itertools.pairwise(levels)],
         rise / segments,
         n_features=1,
@@ -169,7 +169,8 @@ def _mixes(basis: Net, weights: Floats, y_range: tuple[float, float], rows: Floa
 class _Zigzags:
     """The paths that start on a grid of spacing 2 `step` and move by +-`step` on each segment.
 
-    A path's index is its start, followed by one bit a segment: 1 for up.
+    A path's index is its start, followed by one bit a segment: 1 for up. Outside `x_range` a path
+    keeps its value at the nearer end.
     """
 
     def __init__(
@@ -190,7 +191,7 @@ class _Zigzags:
 
     def __call__(self, rows: Floats) -> Floats:
         low, high = self._x_range
-        position = (rows[:, 0] - low) / (high - low) * self._segments
+        position = (rows[:, 0].clip(low, high) - low) / (high - low) * self._segments
         segment = np.minimum(position.astype(np.int64), self._segments - 1)
         left, right = self._knots[segment], self._knots[segment + 1]
         values: Floats = left + (position - segment)[:, None] * (right - left)
