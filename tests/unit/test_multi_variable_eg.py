@@ -86,3 +86,12 @@ def test_a_copy_continues_alike(clone):
     for each in (eg, twin):
         each.update([0, 0.5, 1, 1, -2])
     assert_array_equal(twin.weights, eg.weights)
+
+
+def test_a_gradient_may_come_in_blocks():
+    flat, nested = MultiVariableEG([2, 3], 1), MultiVariableEG([2, 3], 1)
+    flat.update([1, 0, 0.5, -1, 0])
+    nested.update([[1, 0], np.array([0.5, -1, 0])])
+    assert nested.to_bytes() == flat.to_bytes()
+    with pytest.raises(ValueError, match=r"sizes \[3, 2\]"):
+        nested.update([[1, 0, 0], [0, 0]])

@@ -70,12 +70,18 @@ class MultiVariableEG(Stateful):
         """The memory held."""
         return self._core.nbytes()
 
-    def update(self, gradient: ArrayLike) -> None:
-        """Take in the gradient at `weights`, laid out as they are.
+    def update(self, gradient: ArrayLike | Sequence[ArrayLike]) -> None:
+        """Take in the gradient at the current point, laid out as `weights` or as `blocks`.
 
         Raises:
             ValueError: If an entry is outside its bound. Nothing changes then.
         """
+        if isinstance(gradient, list | tuple) and gradient and np.ndim(gradient[0]) > 0:
+            parts = [as_vector(part, "the gradient") for part in gradient]
+            sizes, expected = [len(part) for part in parts], self._settings["sizes"]
+            if sizes != list(expected):
+                raise ValueError(f"the gradient's blocks have sizes {sizes}, not {expected}")
+            gradient = np.concatenate(parts)
         self._core.update(as_vector(gradient, "the gradient"))
 
     def regret_bound(self) -> float:
