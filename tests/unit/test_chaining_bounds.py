@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import chainreg
-from chainreg import ChainingEWA, DyadicChaining, HolderChaining, NetEWA, evaluate
-from chainreg.theory import chaining as theory
+from chainreg import ChainingEWA, DyadicChaining, HolderChaining, NetEWA, evaluate, theory
 
 ROWS = 2000
 SEQUENCES = pytest.mark.parametrize("order", ["random", "sorted", "constant"])
@@ -190,3 +189,8 @@ def test_the_dudley_bound_covers_that_of_the_nets():
     nets = theory.chaining_bound(sizes, 2 * radii[1:], radii[-1], horizon, horizon=horizon)
     dudley = theory.dudley_bound(lambda e: math.log(math.ceil(1 / (2 * e))), horizon, gamma)
     assert nets <= dudley <= 1.3 * nets
+
+
+def test_an_entropy_that_overflows_has_an_infinite_integral():
+    assert theory.dudley_integral(lambda eps: eps**-20, 0.1) == np.inf
+    assert np.isfinite(theory.dudley_bound(lambda eps: 2 ** (1 / eps), 10**6))

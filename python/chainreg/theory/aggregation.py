@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from chainreg.theory._checks import require_at_least, require_positive
+
 __all__ = ["eg_bound", "ewa_bound", "multi_variable_eg_bound"]
 
 
@@ -14,8 +16,8 @@ def ewa_bound(n_experts: int, bound: float = 1.0, rule: str = "mean") -> float:
     With labels and forecasts in [-B, B] it is 8 B^2 ln N for the mean rule and 2 B^2 ln N for the
     substitution rule.
     """
-    _require_at_least("n_experts", n_experts, 1)
-    _require_at_least("bound", bound, 0)
+    require_at_least(1, n_experts=n_experts)
+    require_at_least(0, bound=bound)
     if rule not in ("mean", "substitution"):
         raise ValueError(f"rule must be 'mean' or 'substitution', not {rule!r}")
     return (8 if rule == "mean" else 2) * math.log(n_experts) * bound * bound
@@ -34,15 +36,14 @@ def eg_bound(
     the bound is (a + 1/a) G sqrt(rounds ln N). With a horizon T the rate is fixed, and the bound is
     (1/a + a rounds / T) G sqrt(T ln N / 2), which is G sqrt(2 T ln N) for a = 1 at round T.
     """
-    _require_at_least("n_experts", n_experts, 1)
-    _require_at_least("gradient_bound", gradient_bound, 0)
-    _require_at_least("rounds", rounds, 0)
-    if not 0 < rate_factor < math.inf:
-        raise ValueError(f"rate_factor must be finite and positive, not {rate_factor}")
+    require_at_least(1, n_experts=n_experts)
+    require_at_least(0, gradient_bound=gradient_bound)
+    require_at_least(0, rounds=rounds)
+    require_positive(rate_factor=rate_factor)
     size = gradient_bound * math.sqrt(math.log(n_experts))
     if horizon is None:
         return (rate_factor + 1 / rate_factor) * size * math.sqrt(rounds)
-    _require_at_least("horizon", horizon, 1)
+    require_at_least(1, horizon=horizon)
     return (1 / rate_factor + rate_factor * rounds / horizon) * size * math.sqrt(horizon / 2)
 
 
@@ -60,8 +61,3 @@ def multi_variable_eg_bound(
         eg_bound(size, bound, rounds, horizon, rate_factor)
         for size, bound in zip(sizes, gradient_bounds, strict=True)
     )
-
-
-def _require_at_least(name: str, value: float, least: int) -> None:
-    if not least <= value < math.inf:
-        raise ValueError(f"{name} must be finite and at least {least}, not {value}")

@@ -12,6 +12,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from chainreg.theory._checks import require_at_least, require_positive
+
 __all__ = [
     "balanced_radius",
     "balanced_regret_bound",
@@ -37,8 +39,8 @@ def metric_spectrum(metric: ArrayLike) -> Array:
 
 def eigenvalue_count(metric: ArrayLike, rank: int, t: float) -> int:
     """Return kappa(r, t), the number of eigenvalues of at least t^(-2 / (1 + r))."""
-    _require_at_least("rank", rank, 1)
-    _require_at_least("t", t, 1)
+    require_at_least(1, rank=rank)
+    require_at_least(1, t=t)
     return int(np.sum(metric_spectrum(metric) >= t ** (-2 / (1 + rank))))
 
 
@@ -48,7 +50,7 @@ def effective_rank(metric: ArrayLike, t: float) -> int:
     >>> effective_rank([1, 0.01], 99), effective_rank([1, 0.01], 101)
     (1, 2)
     """
-    _require_at_least("t", t, 1)
+    require_at_least(1, t=t)
     following = np.append(metric_spectrum(metric)[1:], -1)  # lambda_(r+1) for r = 1..d
     ranks = np.arange(1, len(following) + 1)
     return int(ranks[following < float(t) ** (-2 / (1 + ranks))][0])
@@ -73,8 +75,8 @@ def balanced_radius(metric: ArrayLike, t: float, power: float = 1) -> float:
     It falls steadily with t. Power 1 is the worst-case trade-off, and is at most
     `packing_radius`; power 2 is the trade-off of bias and variance for i.i.d. data.
     """
-    _require_at_least("t", t, 1)
-    _require_positive("power", power)
+    require_at_least(1, t=t)
+    require_positive(power=power)
     log_volumes = np.cumsum(np.log(metric_spectrum(metric))) / 2
     axes = np.arange(1, len(log_volumes) + 1)
     return math.exp(np.max((log_volumes - math.log(t)) / (axes + power)))
@@ -87,7 +89,7 @@ def packing_bound(metric: ArrayLike, radius: float) -> float:
     which is (1 + 2 / radius)^d for M = I. It replaces the paper's packing lemma, which fails when
     many eigenvalues lie just under radius^2.
     """
-    _require_positive("radius", radius)
+    require_positive(radius=radius)
     ratios = 4 * metric_spectrum(metric) / radius**2
     # Each factor is log-convex in w and least at w / (1 - w) = sqrt(ratio), so bisect on the slope
     # between those odds. Any w gives a valid bound.
@@ -119,7 +121,7 @@ def packing_regret_bound(metric: ArrayLike, radii: ArrayLike, lipschitz: float) 
     sequence = np.asarray(radii, dtype=float)
     if sequence.ndim != 1 or len(sequence) == 0:
         raise ValueError("radii must hold one radius for each round")
-    _require_at_least("lipschitz", lipschitz, 0)
+    require_at_least(0, lipschitz=lipschitz)
     centers = packing_bound(metric, float(sequence.min()))
     return (1 + math.log(len(sequence))) * centers + 2 * lipschitz * float(sequence.sum())
 
@@ -130,8 +132,8 @@ def ellipsoid_regret_bound(metric: ArrayLike, horizon: int, lipschitz: float) ->
     The bound is (10^(d/2) (1 + ln T) sqrt(det_k(M)) + 4 L) T^(rho / (1 + rho)), with rho = rho_T
     and k = kappa(rho, T).
     """
-    _require_at_least("horizon", horizon, 1)
-    _require_at_least("lipschitz", lipschitz, 0)
+    require_at_least(1, horizon=horizon)
+    require_at_least(0, lipschitz=lipschitz)
     values = metric_spectrum(metric)
     rank = effective_rank(values, horizon)
     log_volume = np.log(values[: eigenvalue_count(values, rank, horizon)]).sum() / 2
@@ -144,9 +146,9 @@ def balanced_regret_bound(
     metric: ArrayLike, horizon: int, lipschitz: float, scale: float = 1
 ) -> float:
     """Return (10^(d/2) (1 + ln T) + 4 c L) T e_T, for `scale` = c >= 1 times `balanced_radius`."""
-    _require_at_least("horizon", horizon, 1)
-    _require_at_least("lipschitz", lipschitz, 0)
-    _require_at_least("scale", scale, 1)
+    require_at_least(1, horizon=horizon)
+    require_at_least(0, lipschitz=lipschitz)
+    require_at_least(1, scale=scale)
     values = metric_spectrum(metric)
     centers = _exp(len(values) / 2 * math.log(10))
     rate = horizon * balanced_radius(values, horizon)
@@ -175,13 +177,3 @@ def _exp(exponent: float) -> float:
     """A bound too large for a float is infinite."""
     with np.errstate(over="ignore"):
         return float(np.exp(exponent))
-
-
-def _require_at_least(name: str, value: float, least: float) -> None:
-    if not least <= value < math.inf:
-        raise ValueError(f"{name} must be finite and at least {least}, not {value}")
-
-
-def _require_positive(name: str, value: float) -> None:
-    if not 0 < value < math.inf:
-        raise ValueError(f"{name} must be finite and positive, not {value}")
