@@ -154,7 +154,11 @@ void loss_regrets(const Outcome& outcome, bool centered, Advice& advice) {
   const Advice row = advice;
   const Outcome at = outcome;
   const auto kinked = [&](Doubles e) { return simd::max(at.over * e, -at.under * e); };
-  const double normalizer = centered ? 1 / row.total : 0;
+  // Weights of an ordinary size cannot overflow a product, so the loop need not wait for their sum.
+  double normalizer = 1;
+  if (!(row.total > 0x1p-60 && row.total < 0x1p60)) [[unlikely]] {
+    normalizer = 1 / row.total;
+  }
   Doubles weighted{};
   for (std::size_t i = 0; i < row.size; i += kDoubles) {
     const Doubles d = differences(at.forecast, at.scale, row, i);
@@ -164,7 +168,7 @@ void loss_regrets(const Outcome& outcome, bool centered, Advice& advice) {
     store(row.regrets + i, r);
   }
   if (!centered) return;
-  const double mean = simd::sum(weighted);
+  const double mean = simd::sum(weighted) * (1 / (normalizer * row.total));
   for (std::size_t i = 0; i < row.size; i += kDoubles) {
     store(row.regrets + i, if_awake(row, i, load(row.regrets + i) - mean, 0));
   }

@@ -97,7 +97,10 @@ double Aggregator::forecast_with(const Panel& panel, Row x, Round& round) const 
           : std::visit([&](const auto& method) { return method.weigh(panel.roster, advice); },
                        panel.weighting);
   // Rounding must not take it outside the experts' span.
-  return std::min(advice.highest, std::max(advice.lowest, forecast));
+  if (forecast >= advice.lowest && forecast <= advice.highest) [[likely]] {
+    return forecast;
+  }
+  return forecast > advice.highest ? advice.highest : advice.lowest;
 }
 
 double Aggregator::forecast(Row x, Round& round) const {
