@@ -24,11 +24,10 @@ if not TYPE_CHECKING:
             return importlib.import_module(f"chainreg.{name}")
         if name == "__all__" or not name.startswith("_"):
             api = importlib.import_module("chainreg._api")
-            public = [key for key in vars(api) if not key.startswith("_")]
-            globals().update({key: getattr(api, key) for key in public}, __all__=public)
+            globals().update({key: getattr(api, key) for key in ("__all__", *api.__all__)})
         if name not in globals():
             raise AttributeError(f"module 'chainreg' has no attribute {name!r}")
         return globals()[name]
 
     def __dir__() -> list[str]:
-        return __getattr__("__all__")
+        return [*__getattr__("__all__"), "__version__"]
