@@ -3,7 +3,7 @@
 import csv
 import json
 import os
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -97,6 +97,13 @@ def test_skip_goes_on_in_the_same_file(command):
     assert numbers(rest.out) == loop(chainreg.Regressor(), ROWS)[100:]
 
 
+def test_going_on_in_a_file_keeps_the_forecasts_written_before(command):
+    write("first.csv", ROWS[:100])
+    command("run", "first.csv", "--target", "load", "--model", "m", "--predictions", "p.csv")
+    command(*RUN, "--model", "m", "--skip", "100", "--predictions", "p.csv")
+    assert numbers(Path("p.csv").read_text()) == loop(chainreg.Regressor(), ROWS)
+
+
 @pytest.mark.parametrize("trained_by", ["command", "library"])
 def test_predict_reads_a_second_file_and_learns_nothing(command, trained_by):
     model = chainreg.Regressor()
@@ -118,17 +125,46 @@ def test_a_frame_in_parquet_gives_what_the_library_gives_on_the_frame(command):
         {
             "when": pd.date_range("2024-03-20", periods=200, freq="5h", tz="Europe/Berlin"),
             "code": pd.Categorical(rng.integers(3, size=200)),
-            "gene": rng.choice(["Aa", "aa", "AA"], 200),
+            "word": rng.choice(["oslo", "Oslo", "NA", "null"], 200),
+            "wait": pd.to_timedelta(rng.integers(10**6, size=200), "ms"),
+            "start": [time(int(hour), 30) for hour in rng.integers(24, size=200)],
             "size": rng.random(200).astype(np.float32),
         },
         index=rng.permutation(200),
     )
     labels, model = rng.random(200), chainreg.Regressor()
     frame.assign(load=labels).to_parquet("frame")
-    run = command("run", "frame", *RUN[2:], "--type", "gene=text", "--predictions", "-")
+    run = command("run", "frame", *RUN[2:], "--predictions", "-")
     assert numbers(run.out) == model.progressive(frame, labels).tolist()
     model.save("m")
     predicted = command("predict", "frame", "--model", "m")
+    assert numbers(predicted.out) == model.predict_many(frame).tolist()
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_a_model_from_python_reads_a_file_as_it_had_the_frame(command, form):
+    rng = np.random.default_rng(3)
+    frame = pd.DataFrame(
+        {
+            "when": pd.date_range("2024-03-20", periods=300, freq="5h", tz="Europe/Berlin"),
+            "start": [time(int(hour), 30) for hour in rng.integers(24, size=300)],
+            "wait": pd.to_timedelta(rng.integers(10**6, size=300), "s"),
+            "region": rng.choice(["Europe", "europe", "NA", "?"], 300),
+            "site": rng.choice(["north", "south", None], 300),
+            "zip": rng.choice(["007", "7", "12"], 300),
+        }
+    )
+    labels = frame["when"].dt.hour + 9 * (frame["region"] == "NA") + rng.random(300)
+    model = chainreg.Regressor()
+    model.learn_many(frame, labels)
+    model.save("m")
+    if form == "csv":
+        frame.to_csv("new", index=False, na_rep="NA")
+    else:
+        Path("new").write_text(
+            "\n".join(json.dumps(r, default=str) for r in frame.to_dict("records"))
+        )
+    predicted = command("predict", "new", "--model", "m")
     assert numbers(predicted.out) == model.predict_many(frame).tolist()
 
 
@@ -156,7 +192,10 @@ def test_summary_holds_the_errors_of_the_forecasts(command):
     assert baselines["running_mean"]["mse"] == pytest.approx(np.mean((means - y) ** 2))
     assert baselines["last_label"]["mse"] == pytest.approx(np.mean(np.diff(y, prepend=0) ** 2))
     assert next(iter(summary["importances"])) == "temp"
-    assert "14 without a label" in command(*RUN).out
+    assert summary["columns"]["when"] == "date"
+    text = command(*RUN, "--model", "m").out
+    for part in ("14 without a label", "category  'city', 'late'", "has learned 226 rows"):
+        assert part in text
 
 
 def test_score_is_the_same_for_any_split_and_stays_small():

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from datetime import datetime
+from datetime import datetime, timezone
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -36,8 +36,11 @@ EXPECTED = [
 LINES = CLEAN.splitlines()
 
 
-def plain(value):
-    value = value.item() if hasattr(value, "item") else value
+def plain(cell):
+    value = cell.as_py()
+    if isinstance(value, dict):
+        zone = timezone(value["offset"]) if value["offset"] else None
+        return value["clock"].replace(tzinfo=zone)
     return None if value != value else value
 
 
@@ -109,7 +112,10 @@ VARIANTS = {
     "month first": with_dates("1/2/24 10:00 AM", "1/13/24 11:30 PM", "2/3/24 12:00 AM"),
     "dots": with_dates("2.1.2024 10:00", "13.01.2024 23:30:00", "03.02.2024"),
     "month names": with_dates("2 Jan 2024 10:00", "13-Jan-24 23:30", '"February 3, 2024"'),
-    "zones": with_dates("2024-01-02T10:00Z", "2024-01-14T01:00+01:30", "2024-02-02T19:00-0500"),
+    "zones": with_dates("2024-01-02T10:00Z", "2024-01-13 23:30 CET", "2024-02-03T00:00+0000"),
+    "logs": with_dates("02/Jan/2024:10:00:00", "Sat Jan 13 23:30:00 2024", "Sat 3rd Feb 2024"),
+    "joined files": CLEAN.replace("\n2024-02", f"\n\ufeff{LINES[0]}\n2024-02"),
+    "comments": CLEAN.replace("\n2024-02", "\n# meter changed, see log\n2024-02"),
     "gzip": gzip.compress(CLEAN.encode()),
     "json lines": "\n".join(json.dumps(row, default=str) for row in RECORDS),
     "parquet": parquet(pa.Table.from_pylist(RECORDS)),
@@ -155,6 +161,10 @@ def test_values_do_not_depend_on_where_reads_end(read, monkeypatch, name, size):
         ("x;load\n1.234;1\n", "line 2, column 'x': '1.234' could be 1.234 or 1234: give --decimal"),
         ('x,load\n"1,234",1\n', "could be 1.234 or 1234"),
         ("x;load\n1,5;1\n2,5;1\n3.5;1\n", "line 4, column 'x': '3.5' is not a number with the"),
+        ("x\tload\n950\t1\n1.050\t1\n", "line 3, column 'x': '1.050' could be 1.05 or 1050"),
+        ("x,load\n24-01-15,1\n", "'24-01-15' could have the year first or last"),
+        ("x,load\n1,1\n" + "#VALUE!,1\n" * 3, "line 3, column 'x': '#VALUE!' is not a number"),
+        ('{"x": "2,5", "load": 1}\n{"x": "3,5", "load": 1}\n{"x": 1.234, "load": 1}', "line 3"),
         ("x,load\n$1,1\n€2,1\n", "line 3, column 'x': '€2' is not a number in '$'"),
         ("x,load\n01/02/2024,1\n", "line 2, column 'x': '01/02/2024' could have the day or"),
         ("x,load\n13/02/2024,1\n02/13/2024,1\n", "line 3, column 'x': '02/13/2024' is not a date"),
@@ -179,6 +189,9 @@ def test_bad_or_ambiguous_input_names_its_cause(read, content, message):
 def test_options_settle_what_is_ambiguous(read):
     assert column(read, "1.234", delimiter=";", notation=Notation(decimal=",")) == [1234]
     assert column(read, "1/2/2024", notation=Notation(date_order="dmy")) == [datetime(2024, 2, 1)]
+    assert column(read, "24-01-15", notation=Notation(date_order="ymd")) == [datetime(2024, 1, 15)]
+    assert column(read, "20240115", types={"x": "date"}) == [datetime(2024, 1, 15)]
+    assert column(read, "Mild", "None", missing=("none",)) == ["Mild", None]
     assert column(read, "1", "2", "5more", types={"X": "category"}) == ["1", "2", "5more"]
     assert column(read, "Aa", "aa", "NA", types={"x": "text"}) == ["Aa", "aa", "NA"]
     assert column(read, "45293.5", types={"x": "date"}) == [datetime(2024, 1, 2, 12)]
@@ -209,7 +222,9 @@ def test_numbers_with_units_and_times_are_numbers(read):
     assert column(read, "12.3%", "7 %") == [0.123, 0.07]
     assert column(read, "12 kg", "1.5 kg") == [12, 1.5]
     assert column(read, "1,23,456.5", "1'000", "\uff11\uff12", "5-") == [123456.5, 1000, 12, -5]
-    assert column(read, "06:30", "1:15 PM") == [6.5, 13.25]
+    assert column(read, "06:30", "1:15 PM") == [6.5 * 3600, 13.25 * 3600]
+    assert column(read, "100:00", "1 days 00:00:01.5") == [360_000, 86_401.5]
+    assert column(read, "12kg", "1.5 kg") == [12, 1.5]
 
 
 def test_a_target_may_be_boolean_but_not_text(read):
@@ -221,9 +236,58 @@ def test_a_target_may_be_boolean_but_not_text(read):
 def test_known_spellings_are_still_merged_among_many_ids(read, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 500)
     ids = [f"id{i}" for i in range(1500)]
-    values = column(read, "Köln", "New York", *ids, "KÖLN", "new  york", "ID7.", "ID1400", "")
-    assert values[-5:] == ["Köln", "New York", "id7", "ID1400", None]
-    assert len(read.layout.columns["x"].spellings) == 1000
+    values = column(read, "Köln", "New York", *ids, "KÖLN", "new  york", "ID7", "id1400", "")
+    assert values[-5:] == ["Köln", "New York", "ID7", "id1400", None]
+    assert len(read.layout.columns["x"].categories.spellings) == 1000
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (["Aa", "aa", "AA"], "'aa' and 'Aa' are two categories"),
+        (["x7Kp", "x7kp", "X7KP", "qRst", "qrSt"], "are two categories"),
+        (["US", "NA", "DE"], "'NA' is read as a category"),
+        (["None", "Mild", "None"], "'None' is read as a category"),
+        (["K", "Na"], "'Na' is read as a category"),
+        (["+", "-"], "'-' is read as a category"),
+    ],
+)
+def test_categories_that_resemble_others_or_gaps_are_kept(read, capsys, values, message):
+    assert column(read, *values) == values
+    assert message in capsys.readouterr().err
+
+
+def test_gaps_and_typed_words_among_categories(read):
+    assert column(read, "Oslo", "NA", "-", "null", "OSLO") == ["Oslo", None, None, None, "Oslo"]
+    assert column(read, "No", "yes", "no", "YES") == ["No", "yes", "No", "yes"]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%dT%H:%M%z", "%a, %d %b %Y %H:%M:%S %z"])
+def test_a_zoned_time_keeps_its_clock(read, form):
+    written = [
+        "2024-03-31T01:30:00+01:00",
+        "2024-03-31T03:30:00+02:00",
+        "2024-04-01T23:00:00-03:30",
+    ]
+    texts = [datetime.fromisoformat(moment).strftime(form) for moment in written]
+    assert [moment.isoformat() for moment in column(read, *texts)] == written
+
+
+def test_months_are_dates(read):
+    assert column(read, "Jan 2024", "01/2024", "2024-01") == [datetime(2024, 1, 1)] * 3
+
+
+@pytest.mark.parametrize("size", [1, 150, 1 << 20])
+def test_json_values_do_not_depend_on_which_parser_reads_them(read, monkeypatch, size):
+    monkeypatch.setattr(text, "BLOCK_BYTES", size)
+    numbers = [1, 2, 2.5, 3, None, 4, "5.5", 0.1 + 0.2, 10**20, 6] * 2
+    sites = ["a", "b", "c", 7, 7.0, 7.5, "é", None, "d", "e"] * 2
+    rows = [{"x": x, "site": site, "load": 1} for x, site in zip(numbers, sites, strict=True)]
+    rows[15]["late"] = True
+    values = read("\n".join(map(json.dumps, rows)))
+    assert [row["x"] for row in values] == [x and float(x) for x in numbers]
+    assert [row["site"] for row in values[10:]] == [*"abc77", "7.5", "é", None, "d", "e"]
+    assert [i for i, row in enumerate(values) if row.get("late")] == [15]
 
 
 def test_addresses_versions_and_codes_are_categories(read):

@@ -5,7 +5,11 @@ import contextlib
 import pyarrow as pa
 import pyarrow.compute as pc
 
-TIMESTAMP = pa.timestamp("us")
+_CLOCK = pa.timestamp("us")
+DATE = pa.struct([("clock", _CLOCK), ("offset", pa.duration("us"))])
+"""The local time, on which the hour and the weekday depend, and how far that is ahead of UTC."""
+
+_ISO_ZONE = r"(Z|[-+]\d\d(:?\d\d)?)$"
 _TRIAL_CELLS = 8  # a cast that fails is slow, so a few cells are tried first
 
 
@@ -35,12 +39,24 @@ def plain_numbers(texts: pa.Array, mark: str, unit: str) -> pa.Array | None:
     return cast(pc.replace_substring(texts, ",", ".") if mark == "," else texts, pa.float64())
 
 
+def as_dates(moments: pa.Array, clock: pa.Array | None = None) -> pa.Array:
+    """Convert Arrow's dates or timestamps to `DATE`; the `clock` is by default their zone's."""
+    moments = moments.cast(pa.timestamp("us", getattr(moments.type, "tz", None)), safe=False)
+    clock = pc.local_timestamp(moments) if clock is None else clock
+    offset = pc.subtract(clock, moments.cast(_CLOCK))
+    return pa.StructArray.from_arrays([clock, offset], fields=list(DATE), mask=clock.is_null())
+
+
 def iso_dates(texts: pa.Array) -> pa.Array | None:
     """Convert ISO 8601 dates that all have a zone, or all have none."""
-    for arrow_type in (TIMESTAMP, pa.timestamp("us", "UTC")):
-        is_likely = cast(texts[:_TRIAL_CELLS], arrow_type) is not None
-        if is_likely and (dates := cast(texts, arrow_type)) is not None:
-            return dates.cast(TIMESTAMP)
+    for zone in (None, "UTC"):
+        is_likely = cast(texts[:_TRIAL_CELLS], pa.timestamp("us", zone)) is not None
+        if is_likely and (moments := cast(texts, pa.timestamp("us", zone))) is not None:
+            if zone and pc.ends_with(texts, "Z").false_count:
+                return as_dates(
+                    moments, pc.replace_substring_regex(texts, _ISO_ZONE, "").cast(_CLOCK)
+                )
+            return as_dates(moments.cast(_CLOCK))
     return None
 
 
@@ -54,7 +70,7 @@ def numeric_dates(texts: pa.Array, order: str | None) -> pa.Array | None:
     dates = iso_dates(texts)
     day_first, month_first = r"\3-\2-\1", r"\3-\1-\2"
     rewritings = {r"\.": day_first}
-    if order:
+    if order in ("dmy", "mdy"):
         rewritings["[-/]"] = day_first if order == "dmy" else month_first
     for mark, iso in rewritings.items():
         pattern = rf"^(\d\d?){mark}(\d\d?){mark}(\d{{4}})"
@@ -64,10 +80,3 @@ def numeric_dates(texts: pa.Array, order: str | None) -> pa.Array | None:
             if dates is None and not contains(turned, "."):
                 dates = iso_dates(pc.replace_substring_regex(turned, r"\b(\d)\b", r"0\1"))
     return dates
-
-
-def may_respell(texts: pa.Array, keys: list[str]) -> pa.Array:
-    """Mark every cell whose folded form could be one of `keys`, and few others."""
-    stems = pa.array([key.rstrip(".") for key in keys], pa.string())
-    is_known = pc.is_in(pc.ascii_rtrim(pc.ascii_lower(texts), "."), stems)
-    return pc.or_(is_known, pc.match_substring_regex(texts, "[^ -~]|  ").fill_null(False))

@@ -1,10 +1,8 @@
 """How people write one number, date or time of day. `columns` decides which a column holds."""
 
-import contextlib
 import re
 import unicodedata
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from datetime import datetime, timedelta
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"}
@@ -18,10 +16,11 @@ AMBIGUOUS_NUMBER = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
 """1.234 and 1,234 are each either about one or about a thousand."""
 
 _CURRENCY = "[$€£¥₹₩₽]"
+_UNIT = "[km]g|[kcm]m|[mn]s|min|[kMG]Wh?|[kKMGT]i?B|[kMG]?Hz|h?Pa|lbs?|ft|mph|km/h|m/s|m[lL]"
 _NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?P<exponent>[eE][-+]?\d+)?(?P<trailing>-)?"
-    rf"(?P<after> ?(?:{_CURRENCY}|%|°[CF]?)| [^\W\d][\w/]{{0,5}})?(?(open)\))",
+    rf"(?P<after> ?(?:{_CURRENCY}|%|°[CF]?|{_UNIT})| [^\W\d][\w/]{{0,5}})?(?(open)\))",
 )
 _GROUPED = {
     mark: re.compile(
@@ -34,43 +33,44 @@ _LOOKALIKES = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
 )
 _INFINITIES = {"inf", "infinity", "\N{INFINITY}"}
+_FORMULA_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|##+)")  # #DIV/0!, or a cell too narrow
 
-_MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
+_MONTHS = "january february march april may june july august september october november december"
 _CLOCK = (
-    r"(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?"
+    r"(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?"
     r" ?(?P<half>[ap]m)?"
 )
-_ZONE = r" ?(?:z|utc|gmt|(?P<east>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
-_TIME = re.compile(_CLOCK, re.IGNORECASE)
+# A name such as CST does not tell the offset, so only the clock is read.
+_ZONE = (
+    r" ?(?:z|utc|gmt|[a-z]{1,3}t|msk)??"
+    r"(?: ?(?P<east>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
+)
+_TIME = re.compile(rf"(?:(?P<days>\d{{1,5}}) days?,? )?{_CLOCK}", re.IGNORECASE)
 _YEAR = r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
+_MONTH = rf"(?P<name>{'|'.join(f'{m[:3]}(?:{m[3:]})?' for m in _MONTHS.split())}|sept)\.?"
 _DATES = [
-    re.compile(rf"{day}(?:(?:t|,? ){_CLOCK}{_ZONE})?", re.IGNORECASE)
+    re.compile(rf"{_WEEKDAY}{day}(?:(?:[t_]|(?<=\d{{4}}):|,? +){_CLOCK}{_ZONE})?", re.IGNORECASE)
     for day in (
         r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
         rf"(?P<first>\d\d?)(?P<mark>[-/])(?P<next>\d\d?)(?P=mark){_YEAR}",
         r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
         r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
-        rf"(?P<day>\d\d?)\.?[- ](?P<name>[^\W\d]{{3,9}})\.?[- ]{_YEAR}",
-        r"(?P<name>[a-z]{3,9})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
-        r"(?P<year>(?:19|20)\d\d)-(?P<month>0[1-9]|1[0-2])",
+        rf"(?P<day>\d\d?)(?:\.|st|nd|rd|th)?[-/ ](?P<name>[^\W\d]{{3,9}})\.?[-/ ]{_YEAR}",
+        rf"{_MONTH} +(?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{{4}})",
+        rf"{_MONTH}[- ](?P<year>\d{{4}})",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>0[1-9]|1[0-2])",
+        r"(?P<month>0[1-9]|1[0-2])/(?P<year>(?:19|20)\d\d)",
     )
 ]
+_DATES.append(  # as C and the date command write it
+    re.compile(
+        rf"{_WEEKDAY}{_MONTH} +(?P<day>\d\d?) {_CLOCK}{_ZONE} (?P<year>\d{{4}})", re.IGNORECASE
+    )
+)
 _SERIAL = re.compile(r"[2-5]\d{4}([.,]\d+)?")
 _SERIAL_ORIGIN = datetime(1899, 12, 30)
-_MAIL_DATE = re.compile(r"[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} \d\d:")
+_COMPACT_DATE = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)")
 
 
 def _plain(text: str) -> str:
@@ -85,12 +85,16 @@ def shape(text: str) -> str:
     text = _plain(text)
     if text.lower() in BOOLEANS:
         return "boolean"
-    if _match_date(text) or _MAIL_DATE.match(text):
+    if _match_date(text):
         return "date"
     if _TIME.fullmatch(text):
         return "time"
-    is_number = decimal_marks(text) or text.lstrip("+-").lower() in _INFINITIES
-    return "number" if is_number else "category"
+    is_number = decimal_marks(text) or _is_infinite(text)
+    return "number" if is_number or _FORMULA_ERROR.fullmatch(text) else "category"
+
+
+def _is_infinite(text: str) -> bool:
+    return text.lstrip("+-").lower() in _INFINITIES
 
 
 def decimal_marks(text: str) -> list[str]:
@@ -113,7 +117,7 @@ def parse_number(text: str, mark: str, unit: str) -> float:
     """Read a number; a ValueError completes a sentence about the cell."""
     match = _NUMBER.fullmatch(_plain(text))
     if not match:
-        raise ValueError("is not a finite number" if shape(text) == "number" else "is not a number")
+        raise ValueError(f"is not a {'finite ' * _is_infinite(text)}number")
     digits = _GROUPED[mark].fullmatch(match["digits"])
     if not digits:
         raise ValueError(f"is not a number with the decimal mark {mark!r} of its column")
@@ -140,11 +144,11 @@ def parse_boolean(text: str) -> float:
 
 
 def parse_time(text: str) -> float:
-    """Read a time of day, or a duration, as hours."""
+    """Read a time of day, or a duration, as seconds."""
     match = _TIME.fullmatch(_plain(text))
     if not match:
         raise ValueError("is not a time")
-    return _since_midnight(match.groupdict()) / timedelta(hours=1)
+    return (timedelta(int(match["days"] or 0)) + _since_midnight(match.groupdict())).total_seconds()
 
 
 def _since_midnight(parts: dict[str, str]) -> timedelta:
@@ -165,34 +169,35 @@ def _match_date(text: str) -> dict[str, str] | None:
 def date_order(text: str) -> str | None:
     """Return "dmy" or "mdy" if the cell can be read in only that order."""
     parts = _match_date(_plain(text))
-    if not parts or "first" not in parts:
+    if not parts or "first" not in parts or _may_start_with_year(parts):
         return None
     return "dmy" if int(parts["first"]) > 12 else "mdy" if int(parts["next"]) > 12 else None
 
 
-def is_serial(text: str) -> bool:
-    """Tell whether a number could be a spreadsheet's count of days, from 1954 to 2064."""
-    return bool(_SERIAL.fullmatch(text))
+def _may_start_with_year(parts: dict[str, str]) -> bool:
+    """24-01-15 is as likely 2024 as 2015."""
+    return parts["mark"] == "-" and len(parts["first"]) == len(parts["year"]) == 2
 
 
-def parse_date(text: str, order: str | None) -> datetime:
-    """Read a date with an optional time. One with a zone becomes UTC."""
-    parts = _match_date(_plain(text))
+def is_numeric_date(text: str) -> bool:
+    """Tell whether a number could be 20240131, or a spreadsheet's days from 1954 to 2064."""
+    return bool(_SERIAL.fullmatch(text) or _COMPACT_DATE.fullmatch(text))
+
+
+def parse_date(text: str, order: str | None) -> tuple[datetime, timedelta]:
+    """Read a date with an optional time; return the local time and its offset from UTC."""
+    if _SERIAL.fullmatch(text):
+        since = timedelta(seconds=round(86400 * float(text.replace(",", "."))))
+        return _SERIAL_ORIGIN + since, timedelta()
+    compact = _COMPACT_DATE.fullmatch(text)
+    parts = _match_date("-".join(compact.groups()) if compact else _plain(text))
     if not parts:
-        if is_serial(text):
-            return _SERIAL_ORIGIN + timedelta(seconds=round(86400 * float(text.replace(",", "."))))
-        with contextlib.suppress(ValueError):
-            if _MAIL_DATE.match(text):
-                moment = parsedate_to_datetime(text)
-                return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
         raise ValueError("is not a date")
     if "first" in parts:
-        pair = parts["first"], parts["next"]
-        if order is None and int(pair[0]) != int(pair[1]):
-            raise ValueError("could have the day or the month first: give --date-order dmy or mdy")
-        parts["day"], parts["month"] = pair if order == "dmy" else pair[::-1]
+        parts |= _ordered(parts, order)
     if "name" in parts:
-        months = [i for i, name in enumerate(_MONTHS, 1) if name.startswith(parts["name"].lower())]
+        start = parts["name"].lower()
+        months = [i for i, name in enumerate(_MONTHS.split(), 1) if name.startswith(start)]
         if not months:
             raise ValueError("is not a date with an English month")
         parts["month"] = str(months[0])
@@ -205,7 +210,19 @@ def parse_date(text: str, order: str | None) -> datetime:
         if clock > timedelta(days=1):
             raise ValueError
         moment = datetime(year, int(parts["month"]), int(parts.get("day", 1))) + clock
-        return moment + offset if parts["east"] == "-" else moment - offset
+        return moment, -offset if parts["east"] == "-" else offset
     except (ValueError, OverflowError):
         detail = f" in the order {order} of its column" if "first" in parts else ""
         raise ValueError(f"is not a date{detail}") from None
+
+
+def _ordered(parts: dict[str, str], order: str | None) -> dict[str, str]:
+    """Tell which number of a date such as 01/02/24 is which."""
+    first, second, last = parts["first"], parts["next"], parts["year"]
+    if order == "ymd" and len(last) == 2:
+        return {"year": first.zfill(2), "month": second, "day": last}
+    if order is None and _may_start_with_year(parts):
+        raise ValueError("could have the year first or last: give --date-order dmy, mdy or ymd")
+    if order in (None, "ymd") and int(first) != int(second):
+        raise ValueError("could have the day or the month first: give --date-order dmy or mdy")
+    return {"day": first, "month": second} if order == "dmy" else {"day": second, "month": first}

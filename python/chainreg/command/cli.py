@@ -1,6 +1,7 @@
 """The command line. What a subcommand needs is imported when it runs, to start quickly."""
 
 import codecs
+import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 
 _KINDS = ("number", "boolean", "date", "time", "category", "text")
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+_wrap = textwrap.TextWrapper(
+    76, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+).fill
 
 
 def _settings(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
@@ -83,17 +87,21 @@ def _input_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option(
             "--date-order",
-            type=click.Choice(["dmy", "mdy"]),
+            type=click.Choice(["dmy", "mdy", "ymd"]),
             help="The order in 01/02/2024, where the first rows do not tell.",
         ),
         click.option(
             "--delimiter",
             metavar="CHARACTER",
             callback=_delimiter,
-            help="If not a comma, semicolon, tab or bar.",
+            help="The delimiter, if not a comma, semicolon, tab or bar.",
         ),
         click.option(
-            "--encoding", metavar="NAME", default="utf-8", callback=_encoding, help="If not UTF-8."
+            "--encoding",
+            metavar="NAME",
+            default="utf-8",
+            callback=_encoding,
+            help="The encoding, if not UTF-8.",
         ),
     ]
     for option in reversed(options):
@@ -135,11 +143,9 @@ def demo(rows: int, seed: int) -> None:
     demo(rows, seed)
 
 
-@cli.command()
+@cli.command(epilog="\b\nLearners:\n" + _wrap(", ".join(models.learners())))
 @click.option("--target", metavar="COLUMN", help="The column to forecast; a model remembers it.")
-@click.option(
-    "--learner", metavar="NAME", help=f"{', '.join(models.learners())}.  [default: regressor]"
-)
+@click.option("--learner", metavar="NAME", help="One of those below.  [default: regressor]")
 @click.option(
     "--set",
     "settings",
@@ -170,6 +176,11 @@ def run(**options: Any) -> None:
     """Forecast each row of DATA, then learn it.
 
     DATA is CSV, TSV, JSON Lines or Parquet, gzipped or not; - is standard input.
+    Every column but the target is a feature. For example:
+
+    \b
+      chainreg run history.csv --target load --model load.model
+      chainreg predict tomorrow.csv --model load.model
     """
     from chainreg.command.run import run
 
@@ -178,7 +189,9 @@ def run(**options: Any) -> None:
 
 @cli.command()
 @click.option("--model", metavar="FILE", required=True, callback=_file, help="A saved model.")
-@click.option("--predictions", metavar="FILE", default="-", help="Instead of standard output.")
+@click.option(
+    "--predictions", metavar="FILE", default="-", help="Write here, not to standard output."
+)
 @_input_options
 def predict(**options: Any) -> None:
     """Forecast each row of DATA with a saved model, and learn nothing."""

@@ -1,14 +1,15 @@
 """Column types: what each column holds, fixed from its first values, and its conversion.
 
 The first rows only choose between readings of a cell. So however an input is cut into batches,
-down to a pipe's single lines, it gives the same values or an error.
+down to a pipe's single lines, it gives the same values or an error. The one exception is a marker
+such as None, which is a gap in any batch before the column's first other value.
 """
 
+import functools
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import pyarrow as pa
@@ -16,16 +17,17 @@ import pyarrow.compute as pc
 
 from chainreg.command import bulk
 from chainreg.command import cells as grammar
+from chainreg.command.categories import KNOWN_SPELLINGS, Categories
 from chainreg.command.messages import CellError, quoted, say
-from chainreg.command.reading.batch import Batch, folded
+from chainreg.command.reading.batch import Batch
 
 _SAMPLE_CELLS = 1000
 _VOTING_CELLS = 25
 _WATCHED_VALUES = 32
-_KNOWN_SPELLINGS = 1000
-_SAVED_FIELDS = ("kind", "unit", "merges_spellings", "spellings", "suspect")
+_SAVED_FIELDS = ("kind", "unit", "suspect")
+_HUNDREDS = r"^\D*[1-9]\d\d\D*$"
 _DATE_NAME = re.compile("date|datum|time|when|day", re.IGNORECASE)
-_ARROW_TYPES = dict.fromkeys(("number", "boolean", "time"), pa.float64()) | {"date": bulk.TIMESTAMP}
+_ARROW_TYPES = dict.fromkeys(("number", "boolean", "time"), pa.float64()) | {"date": bulk.DATE}
 
 
 @dataclass
@@ -45,6 +47,7 @@ class Missing:
 
     def __init__(self, markers: list[str]) -> None:
         own = pc.ascii_lower(pa.array([marker.strip() for marker in markers], pa.string()))
+        self.own = own.to_pylist()
         self.texts = pa.concat_arrays([pa.array(sorted(grammar.MISSING)), own])
         numbers = (bulk.cast(own[i : i + 1], pa.float64()) for i in range(len(own)))
         self.numbers = pa.array([n[0].as_py() for n in numbers if n is not None], pa.float64())
@@ -57,10 +60,7 @@ class Column:
     name: str
     kind: str | None = None
     unit: str | None = None
-    merges_spellings: bool = True
-    """False for a column learned elsewhere, whose spellings are not known here."""
-    spellings: dict[str, str] = field(default_factory=dict)
-    """A category's first spelling, by its folded form."""
+    categories: Categories = field(default_factory=Categories)
     suspect: str | None = None
     """While a category has few values: its first text, which may yet prove a bad number."""
     suspect_place: str = "an earlier input"
@@ -70,18 +70,19 @@ class Column:
     """What the inputs before it showed."""
     advice: str = ""
     _is_plain: bool = True
-    _told_of_spelling: bool = False
 
     def to_json(self) -> dict[str, Any]:
         """Return what a model keeps of this column."""
         kept = {key: getattr(self, key) for key in _SAVED_FIELDS}
+        kept["categories"] = asdict(self.categories)
         return kept | vars(self.notation.otherwise(self.earlier))
 
     @classmethod
     def from_json(cls, name: str, saved: dict[str, Any]) -> "Column":
         """Undo `to_json`."""
         earlier = Notation(saved["decimal"], saved["date_order"])
-        return cls(name, earlier=earlier, **{key: saved[key] for key in _SAVED_FIELDS})
+        kept = {key: saved[key] for key in _SAVED_FIELDS}
+        return cls(name, categories=Categories(**saved["categories"]), earlier=earlier, **kept)
 
     def observe(self, cells: pa.Array, batch: Batch, missing: Missing) -> None:
         """Settle whatever is still open, as far as these cells tell."""
@@ -102,25 +103,25 @@ class Column:
             self.notation.date_order = next(filter(None, orders), None)
 
     def convert(self, cells: pa.Array, batch: Batch, missing: Missing, rest: Notation) -> pa.Array:
-        """Return float64, timestamps or strings. `rest` is the notation of the other columns."""
+        """Return float64, `bulk.DATE` or strings. `rest` is the notation of the other columns."""
         if self.kind is None or cells.null_count == len(cells):
             return pa.nulls(len(cells), _ARROW_TYPES.get(self.kind or "number", pa.string()))
         notation = self.notation.otherwise(rest).otherwise(self.earlier)
         if self.kind == "number":
             return self._numbers(cells, batch, missing, notation.decimal)
         if self.kind == "date" and _declared_kind(cells.type) == "date":
-            return cells.cast(pa.timestamp("us", getattr(cells.type, "tz", None)), safe=False)
+            return bulk.as_dates(cells)
+        if self.kind == "time" and _declared_kind(cells.type) == "time":
+            return _seconds(cells)
+        if self.kind == "category":
+            return self._categories(cells, batch, missing)
         if self.kind == "text":
             texts = pc.utf8_trim_whitespace(cells.cast(pa.string()))
             return pc.if_else(pc.equal(texts, ""), None, texts)
         if self.kind == "date":
             return self._dates(cells.cast(pa.string()), batch, missing, notation.date_order)
-        texts = _tidy(cells, missing)
-        if self.kind == "boolean":
-            return self._each(texts, batch, grammar.parse_boolean)
-        if self.kind == "time":
-            return self._each(texts, batch, grammar.parse_time)
-        return self._categories(texts, batch)
+        parse = grammar.parse_boolean if self.kind == "boolean" else grammar.parse_time
+        return self._each(_tidy(cells, missing), batch, parse)
 
     def _infer_kind(self, texts: pa.Array, batch: Batch) -> None:
         """Choose a category only where text outweighs all else, by cells and by values."""
@@ -132,9 +133,11 @@ class Column:
             and bulk.cast(sample, pa.float64()) is not None
         ):
             self.kind = "number"
-            if _DATE_NAME.search(self.name) and all(map(grammar.is_serial, sample.to_pylist())):
+            if _DATE_NAME.search(self.name) and all(
+                map(grammar.is_numeric_date, sample.to_pylist())
+            ):
                 say(
-                    f"column {self.name!r} is read as numbers; if they are a spreadsheet's dates, "
+                    f"column {self.name!r} is read as numbers; if they are dates, "
                     f"give --type {self.name}=date"
                 )
             return
@@ -165,8 +168,8 @@ class Column:
     def _numbers(
         self, cells: pa.Array, batch: Batch, missing: Missing, mark: str | None
     ) -> pa.Array:
-        if _declared_kind(cells.type) == "number":
-            values = cells.cast(pa.float64(), safe=False)
+        if (declared := _declared_kind(cells.type)) in ("number", "time"):
+            values = _seconds(cells) if declared == "time" else cells.cast(pa.float64(), safe=False)
         else:
             values = self._numbers_from_text(cells.cast(pa.string()), batch, missing, mark)
         if len(missing.numbers):
@@ -182,10 +185,12 @@ class Column:
         self, cells: pa.Array, batch: Batch, missing: Missing, mark: str | None
     ) -> pa.Array:
         if self.notation.decimal is None and bulk.has_marks(cells):
-            # Every mark so far is ambiguous. A point is taken as decimal, except among semicolons.
-            only_points = not bulk.contains(cells, ",")
-            if only_points and (batch.delimiter is None or not (mark or batch.delimiter == ";")):
-                mark = "."
+            # Every mark so far is ambiguous. A point is taken as decimal, except among semicolons
+            # and beside whole hundreds, as in 950 and 1.050.
+            if not bulk.contains(cells, ",") and (batch.delimiter is None or not mark):
+                has_hundreds = pc.match_substring_regex(cells, _HUNDREDS).true_count
+                is_doubtful = batch.delimiter == ";" or (batch.delimiter and has_hundreds)
+                mark = None if is_doubtful else "."
             self.notation.decimal = mark
             if mark is None:
                 return self._each(_tidy(cells, missing), batch, self._unambiguous_number)
@@ -216,39 +221,37 @@ class Column:
             return dates
         return self._each(texts, batch, lambda text: grammar.parse_date(text, order))
 
-    def _categories(self, texts: pa.Array, batch: Batch) -> pa.Array:
-        known = len(self.spellings)
-        if not self.merges_spellings:
+    def _categories(self, cells: pa.Array, batch: Batch, missing: Missing) -> pa.Array:
+        known = self.categories
+        if batch.is_typed and not known.spellings:
+            known.spellings = None
+            if not missing.own and not pa.types.is_floating(cells.type):
+                return cells.cast(pa.string())
+        if known.words is None and len(first := _tidy(cells, missing).drop_null()):
+            known.choose_words(first[0].as_py())
+        texts = _tidy(
+            cells, missing, [w for w in known.words or () if w.lower() not in missing.own]
+        )
+        if known.spellings is None:
             return texts
-        if known == _KNOWN_SPELLINGS:  # a column of ids: most cells are in no need of a look
-            doubtful = bulk.may_respell(texts, list(self.spellings))
-            respelled = self._each(texts.filter(doubtful), batch, self._spelling)
+        count = len(known.spellings)
+        respell = functools.partial(known.respell, column=self.name)
+        if count == KNOWN_SPELLINGS:  # a column of ids: most cells are in no need of a look
+            doubtful = known.may_respell(texts)
+            respelled = self._each(texts.filter(doubtful), batch, respell)
             return pc.replace_with_mask(texts, doubtful, respelled)
-        values = self._each(texts, batch, self._spelling)
-        if self.suspect and len(self.spellings) > known:
-            shapes = Counter(map(grammar.shape, self.spellings.values()))
-            if 2 * shapes.pop("category", 0) < len(self.spellings):
+        values = self._each(texts, batch, respell)
+        if self.suspect and len(known.spellings) > count:
+            words = known.words or ()
+            shapes = Counter(grammar.shape(t) for t in known.spellings.values() if t not in words)
+            if shapes.pop("category", 0) < shapes.total():
                 kind = shapes.most_common()[0][0]
-                self.spellings = dict(list(self.spellings.items())[:known])
+                known.spellings = dict(list(known.spellings.items())[:count])
                 cell = f"{self.suspect_place}, column {self.name!r}: {self.suspect}"
                 raise CellError(0, f"{cell} is not a {kind} like later cells{self.advice}")
-            if len(self.spellings) >= _WATCHED_VALUES:
+            if len(known.spellings) >= _WATCHED_VALUES:
                 self.suspect = None
         return values
-
-    def _spelling(self, text: str) -> str:
-        text = unicodedata.normalize("NFC", text)
-        key = folded(text).removesuffix(".")
-        if len(self.spellings) < _KNOWN_SPELLINGS:
-            self.spellings.setdefault(key, text)
-        first = self.spellings.get(key, text)
-        if first != text and not self._told_of_spelling:
-            self._told_of_spelling = True
-            say(
-                f"column {self.name!r}: {quoted(text)} is read as {quoted(first)}; "
-                f"--type {self.name}=text keeps such spellings apart"
-            )
-        return first
 
     def _each(self, texts: pa.Array, batch: Batch, parse: Callable[[str], object]) -> pa.Array:
         """Parse each distinct cell once, in order of appearance."""
@@ -268,8 +271,7 @@ class Column:
 
 def is_readable(arrow_type: pa.DataType) -> bool:
     """Tell whether a column of this type has a reading."""
-    others = pa.types.is_null(arrow_type) or pa.types.is_time(arrow_type)
-    return others or _is_text(arrow_type) or _declared_kind(arrow_type) is not None
+    return pa.types.is_null(arrow_type) or _is_text(arrow_type) or bool(_declared_kind(arrow_type))
 
 
 def _declared_kind(arrow_type: pa.DataType) -> str | None:
@@ -279,11 +281,17 @@ def _declared_kind(arrow_type: pa.DataType) -> str | None:
         return "number"
     if is_a.is_timestamp(arrow_type) or is_a.is_date(arrow_type):
         return "date"
-    if is_a.is_time(arrow_type):
+    if is_a.is_time(arrow_type) or is_a.is_duration(arrow_type):
         return "time"
     if is_a.is_boolean(arrow_type):
         return "boolean"
     return "category" if is_a.is_dictionary(arrow_type) else None
+
+
+def _seconds(cells: pa.Array) -> pa.Array:
+    """Convert Arrow's times of day or durations."""
+    finest = pa.time64("us") if pa.types.is_time(cells.type) else pa.duration("us")
+    return pc.divide(cells.cast(finest, safe=False).view(pa.int64()).cast("f8", safe=False), 1e6)
 
 
 def _is_text(arrow_type: pa.DataType) -> bool:
@@ -294,8 +302,10 @@ def _commonest(votes: list[str]) -> str | None:
     return Counter(votes).most_common()[0][0] if votes else None
 
 
-def _tidy(cells: pa.Array, missing: Missing) -> pa.Array:
-    """Trim the cells, and make null those that stand for a missing value."""
+def _tidy(cells: pa.Array, missing: Missing, words: Sequence[str] = ()) -> pa.Array:
+    """Trim the cells, and make null those that stand for a missing value, `words` apart."""
     texts = pc.utf8_trim_whitespace(cells.cast(pa.string()))
     is_missing = pc.is_in(pc.ascii_lower(texts), missing.texts)
+    if words and is_missing.true_count:
+        is_missing = pc.and_not(is_missing, pc.is_in(texts, pa.array(words)))
     return pc.if_else(is_missing, None, texts) if is_missing.true_count else texts

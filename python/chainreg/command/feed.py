@@ -17,9 +17,13 @@ from chainreg.command.reading import Source
 from chainreg.command.score import Floats, Score
 from chainreg.command.signals import StopSignals
 from chainreg.protocol import Learner
+from chainreg.protocol.tables import Table
+from chainreg.regressor import Regressor
 
 _SLICE_SECONDS = 0.1  # about how long a signal waits
 _FIRST_SLICE_ROWS = 64
+
+Block = tuple[Rows, Table]
 
 
 class Feed:
@@ -33,7 +37,7 @@ class Feed:
         self._score = score
         self._writer = writer
         self._is_positional = model.n_rows > 0 and model.features is None
-        self._takes_weights = type(model).__name__ == "Regressor"
+        self._takes_weights = isinstance(model, Regressor)
         self._slice_rows = _FIRST_SLICE_ROWS
         self.last_place: str | None = None
         """Where in the input the last finished row stands."""
@@ -50,16 +54,14 @@ class Feed:
 
         A signal raises KeyboardInterrupt, with the model and the outputs at the same row.
         """
-        stream = self._read(source, skip)
-        if not source.is_pipe:
-            stream = _one_ahead(stream)
+        stream = _one_ahead(self._read(source, skip), source.abandon)
         with contextlib.closing(stream), _progress(source) as show:
             while True:
                 with stop.waiting():
-                    rows = next(stream, None)
-                if rows is None:
+                    block = next(stream, None)
+                if block is None:
                     break
-                self._take(rows, stop, show)
+                self._take(*block, stop, show)
                 if rest:
                     rest()
         if self._score.rows:
@@ -68,13 +70,17 @@ class Feed:
         if self._writer:
             self._writer.finish()
 
-    def _read(self, source: Source, skip: int) -> Generator[Rows, None, None]:
+    def _read(self, source: Source, skip: int) -> Iterator[Block]:
         for batch in source.batches(self._layout.header_names()):
             if skip < len(batch):
-                yield from self._layout.convert(batch[skip:] if skip else batch)
+                for rows in self._layout.convert(batch[skip:] if skip else batch):
+                    table = rows.table()
+                    yield rows, table._replace(names=None) if self._is_positional else table
             skip = max(skip - len(batch), 0)
 
-    def _take(self, rows: Rows, stop: StopSignals, show: Callable[[Score], None]) -> None:
+    def _take(
+        self, rows: Rows, table: Table, stop: StopSignals, show: Callable[[Score], None]
+    ) -> None:
         """Go through a batch in slices that are short enough to stop between."""
         start, end = 0, len(rows.labels)
         while start < end:
@@ -82,18 +88,18 @@ class Feed:
                 raise KeyboardInterrupt
             began = time.perf_counter()
             size = min(self._slice_rows, end - start)
-            self._step(rows, slice(start, start + size), stop)
+            self._step(rows, table, slice(start, start + size), stop)
             rate = size / max(time.perf_counter() - began, 1e-6)
             self._slice_rows = int(min(4 * self._slice_rows, rate * _SLICE_SECONDS, 1 << 20)) + 1
             start += size
             show(self._score)
 
-    def _step(self, rows: Rows, part: slice, stop: StopSignals) -> None:
+    def _step(self, rows: Rows, table: Table, part: slice, stop: StopSignals) -> None:
         """Finish some rows, or those before the first that the model refuses."""
         began = time.perf_counter()
         done: list[Floats] = []
         try:
-            self._forecast(rows, part, done)
+            self._forecast(rows, table, part, done)
         finally:
             self.model_seconds += time.perf_counter() - began
             if done:
@@ -105,35 +111,28 @@ class Feed:
                     with stop.waiting(signals=2):
                         self._writer.write(forecasts, (c[part] for c in rows.kept.values()))
 
-    def _forecast(self, rows: Rows, part: slice, done: list[Floats]) -> None:
+    def _forecast(self, rows: Rows, table: Table, part: slice, done: list[Floats]) -> None:
         """Append forecasts to `done`: one call a run of rows with labels, or without."""
         changes = np.flatnonzero(np.diff(np.isnan(rows.labels[part]))) + part.start + 1
         edges = [part.start, *([] if self._takes_weights else changes.tolist()), part.stop]
         for first, last in itertools.pairwise(edges):
             try:
-                done.append(self._call(rows, slice(first, last)))
+                done.append(self._call(table, rows.labels, slice(first, last)))
             except (ValueError, TypeError) as error:
                 if (offset := getattr(error, "row", None)) is None:
                     raise CommandError(str(error)) from None
                 if offset:
-                    self._forecast(rows, slice(first, first + offset), done)
+                    self._forecast(rows, table, slice(first, first + offset), done)
                 raise self._located(error, rows, first + offset) from None
 
-    def _call(self, rows: Rows, part: slice) -> Floats:
-        features: Any = {name: cells[part] for name, cells in rows.features.items()}
-        if self._is_positional:
-            columns = features.values()
-            features = np.column_stack(
-                [c if c.dtype == float else c.astype(object) for c in columns]
-            )
-        labels = rows.labels[part]
-        is_labeled = ~np.isnan(labels)
-        if is_labeled.all():
-            return self._model.progressive(features, labels)
+    def _call(self, table: Table, labels: Floats, part: slice) -> Floats:
+        values, tags, names = table
+        table = Table(values[part], None if tags is None else tags[part], names)
+        is_labeled = ~np.isnan(labels[part])
         if not is_labeled.any():
-            return self._model.predict_many(features)
-        # A row of weight 0 is only forecast.
-        return self._model.progressive(features, np.nan_to_num(labels), 1.0 * is_labeled)
+            return self._model._core.predict_many(table, 1, False)
+        weights = None if is_labeled.all() else 1.0 * is_labeled  # weight 0: only forecast
+        return self._model._core.progressive(table, np.nan_to_num(labels[part]), weights)
 
     def _located(self, error: Any, rows: Rows, row: int) -> CellError:
         column = self._layout.target if error.column is None else error.column
@@ -142,16 +141,19 @@ class Feed:
         return CellError(row, f"{rows.batch.place(row, column)}: {error.cause}")
 
 
-def _one_ahead(stream: Iterator[Rows]) -> Generator[Rows, None, None]:
-    """Read the next batch while the caller learns this one; both mostly release the GIL.
-
-    Not for pipes: closing waits for the batch in hand, which a pipe may never finish.
-    """
+def _one_ahead(
+    blocks: Iterator[Block], abandon: Callable[[], None]
+) -> Generator[Block, None, None]:
+    """Read the next block while the caller learns this one; both mostly release the GIL."""
+    block = next(blocks, None)  # on this thread, where a signal can end the wait for a first byte
     with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, stream, None)
-        while (rows := coming.result()) is not None:
-            coming = reader.submit(next, stream, None)
-            yield rows
+        try:
+            while block is not None:
+                coming = reader.submit(next, blocks, None)
+                yield block
+                block = coming.result()
+        finally:
+            abandon()
 
 
 @contextlib.contextmanager

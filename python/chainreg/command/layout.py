@@ -1,5 +1,6 @@
 """Which of an input's columns is the target, which are features, and what the model keeps of it."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,9 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from chainreg._row import time_tags
+from chainreg.command import bulk
 from chainreg.command.columns import Column, Missing, Notation, is_readable
 from chainreg.command.messages import CellError, CommandError, listed, say
 from chainreg.command.reading.batch import Batch, folded
+from chainreg.protocol.tables import Table, blank_table, fill_column
 
 _TOTAL = r"(?i)^((grand|sub) ?)?(totals?|totale|sum|summe|gesamt)\b"
 
@@ -30,14 +34,33 @@ class LayoutOptions:
 
 @dataclass(frozen=True)
 class Rows:
-    """A batch as a learner takes it."""
+    """A batch with its types."""
 
-    features: dict[str, NDArray[Any]]
+    features: dict[str, pa.Array]
+    """As `Column.convert` gives them."""
     labels: NDArray[np.float64]
     """NaN where the target is empty or not asked for."""
     kept: dict[str, pa.Array]
     """Cells to copy beside the forecasts."""
     batch: Batch
+
+    def table(self) -> Table:
+        """Return the features as the raw cells that the core takes."""
+        values, tags = blank_table(len(self.labels), len(self.features))
+        for j, cells in enumerate(self.features.values()):
+            if cells.type == bulk.DATE:
+                clock, offset = (part.view(pa.int64()) for part in cells.flatten())
+                values[:, j] = pc.subtract(clock, offset).to_numpy(zero_copy_only=False) / 1e6
+                tags[:, j] = time_tags(offset.fill_null(0).to_numpy() // 1_000_000)
+            elif cells.type == pa.string():  # each distinct text is hashed once
+                encoded = cells.dictionary_encode(null_encoding="encode")
+                count, rows = len(encoded.dictionary), encoded.indices.to_numpy()
+                numbers, hashes = np.empty(count), np.empty(count, np.uint64)
+                fill_column(encoded.dictionary.to_pylist(), numbers, hashes)
+                values[:, j], tags[:, j] = numbers[rows], hashes[rows]
+            else:
+                values[:, j] = cells.to_numpy(zero_copy_only=False)
+        return Table(values, tags if tags.any() else None, list(self.features))
 
 
 def find_column(name: str, names: Iterable[str]) -> str | None:
@@ -57,23 +80,19 @@ class Layout:
     def __init__(
         self,
         saved: dict[str, Any],
-        features: dict[str, str | None],
+        features: dict[str, Column],
         options: LayoutOptions,
         *,
         learning: bool,
     ) -> None:
-        """Take what `to_json` gave, or {}, and the model's features with any known types."""
+        """Take what `to_json` gave, or {}, and what the model itself tells of its features."""
         self._options = options
         self._learning = learning
         self._saved_delimiter = self._delimiter = saved.get("delimiter")
         self.columns = {n: Column.from_json(n, c) for n, c in saved.get("columns", {}).items()}
         self._learned = [name for name, column in self.columns.items() if column.kind]
         self._learned += [name for name in features if name not in self.columns]
-        self.columns |= {
-            n: Column(n, kind, merges_spellings=False)
-            for n, kind in features.items()
-            if n not in self.columns
-        }
+        self.columns |= {n: column for n, column in features.items() if n not in self.columns}
         self._is_resumed = bool(self.columns)
         self.takes_new_columns = learning or not self.columns
         self.target: str | None = saved.get("target") or options.target
@@ -92,19 +111,21 @@ class Layout:
         self._target_source: str | None = None
         self._ever_named: dict[str, None] = {}
         self._label_sum = 0.0
+        self._lock = threading.Lock()  # a model is saved while the next batch is converted
         for column in self.columns.values():
             self._configure(column)
 
     def to_json(self) -> dict[str, Any]:
         """Return what the model keeps."""
-        return {
-            "target": self.target,
-            "label": self._label.to_json(),
-            "columns": {name: self.columns[name].to_json() for name in sorted(self.columns)},
-            "delimiter": self._delimiter,
-            "ignore": self._ignored,
-            "missing": self._markers,
-        }
+        with self._lock:
+            return {
+                "target": self.target,
+                "label": self._label.to_json(),
+                "columns": {name: self.columns[name].to_json() for name in sorted(self.columns)},
+                "delimiter": self._delimiter,
+                "ignore": self._ignored,
+                "missing": self._markers,
+            }
 
     def header_names(self) -> list[str]:
         """List names of which the header line must have one."""
@@ -112,10 +133,11 @@ class Layout:
 
     def convert(self, batch: Batch) -> Iterator[Rows]:
         """Yield the batch, typed; a bad cell raises after the rows before it are yielded."""
-        if tuple(batch.columns) != self._header:
-            self._match(batch)
         try:
-            rows = self._convert(batch)
+            with self._lock:
+                if tuple(batch.columns) != self._header:
+                    self._match(batch)
+                rows = self._convert(batch)
         except CellError as error:
             if error.row:
                 yield from self.convert(batch[: error.row])
@@ -211,9 +233,7 @@ class Layout:
             name: batch.columns.get(find_column(name, batch.columns) or "", absent)
             for name in self._options.keep
         }
-        return Rows(
-            dict(zip(self.columns, map(_as_numpy, arrays), strict=True)), labels, kept, batch
-        )
+        return Rows(dict(zip(self.columns, arrays, strict=True)), labels, kept, batch)
 
     def _refuse_totals(
         self, arrays: list[pa.Array], labels: NDArray[np.float64], batch: Batch
@@ -229,12 +249,6 @@ class Layout:
                     row = int(suspects[pc.index(is_total, True).as_py()])
                     raise CellError(row, f"{batch.place(row)} is a row of totals; remove it")
         self._label_sum = float(sums[-1])
-
-
-def _as_numpy(values: pa.Array) -> Any:
-    if getattr(values.type, "tz", None):  # NumPy has no zones, and the hour of day needs them
-        return np.array(values.to_pylist(), object)
-    return values.to_numpy(zero_copy_only=False)
 
 
 def _shared_notation(notations: list[Notation]) -> Notation:

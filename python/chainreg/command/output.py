@@ -1,6 +1,7 @@
 """Forecasts as CSV, written as they are made."""
 
 import contextlib
+import csv
 import os
 import stat
 from collections.abc import Iterable
@@ -63,11 +64,14 @@ def _is_stream(status: os.stat_result) -> bool:
 class ForecastWriter:
     """One line a row. The file is opened at the first row, so an early error leaves it alone."""
 
-    def __init__(self, path: str, kept_names: Iterable[str]) -> None:
+    def __init__(self, path: str, kept_names: Iterable[str], skipped: int = 0) -> None:
+        """Go on in the file if it holds the forecasts of just the `skipped` rows."""
         if Path(path).suffix.lower() in _OTHER_FORMATS:
             raise CommandError(f"forecasts are written as CSV, which {path} would not suggest")
         self._path = path
-        self._names = [*dict.fromkeys(kept_names), "prediction"]
+        names = [*dict.fromkeys(kept_names), "prediction"]
+        self._header = ",".join(_as_cells(pa.array(names)).to_pylist())
+        self._appends = skipped > 0 and self._rows_written() == skipped
         self._file: IO[bytes] | None = None
 
     def write(self, forecasts: NDArray[np.float64], kept: Iterable[pa.Array]) -> None:
@@ -88,12 +92,24 @@ class ForecastWriter:
             with contextlib.suppress(OSError):
                 self._file.close()
 
+    def _rows_written(self) -> int:
+        if self._path == "-" or not Path(self._path).is_file():
+            return 0
+        with (
+            open(self._path, encoding="utf-8", errors="replace", newline="") as file,
+            contextlib.suppress(csv.Error),
+        ):
+            if file.readline() == self._header + "\n":
+                return sum(1 for _ in csv.reader(file))
+        return 0
+
     def _put(self, lines: list[str]) -> None:
         try:
             if self._file is None:
                 is_named = self._path != "-"
-                self._file = open(self._path if is_named else 1, "wb", 0, closefd=is_named)  # noqa: SIM115
-                lines = [",".join(_as_cells(pa.array(self._names)).to_pylist()), *lines]
+                mode = "ab" if self._appends else "wb"
+                self._file = open(self._path if is_named else 1, mode, 0, closefd=is_named)  # noqa: SIM115
+                lines = lines if self._appends else [self._header, *lines]
             data = memoryview("\n".join([*lines, ""]).encode())
             while data:
                 data = data[self._file.write(data) :]

@@ -7,12 +7,13 @@ import click
 import numpy as np
 
 from chainreg.command import models
-from chainreg.command.messages import printable
+from chainreg.command.messages import listed, printable
 from chainreg.command.score import Score
 from chainreg.protocol import Learner
 
 TITLES = {"model": "model", "running_mean": "running mean", "last_label": "last label"}
 _SHOWN_FEATURES = 10
+_SHOWN_COLUMNS = 6
 _BAR_WIDTH = 30
 
 
@@ -85,7 +86,15 @@ def describe_run(summary: dict[str, Any]) -> str:
                 figure, (error["mse"], error["nmse"], error["later_half"]["nmse"])
             )
             lines.append(f"{TITLES[name]:14}{mse:>12}{nmse:>12}{later:>19}")
-    return "\n".join(lines + describe_shares(summary))
+    lines += ["", "Columns read as:"]
+    for kind in sorted(set(summary["columns"].values())):
+        names = [name for name, its_kind in summary["columns"].items() if its_kind == kind]
+        lines.append(f"  {kind:10}{listed(names, _SHOWN_COLUMNS)}")
+    lines += describe_shares(summary)
+    if summary["saved"]:
+        path = printable(summary["saved"])
+        lines += ["", f"Saved {path}, which has learned {summary['model_rows']:,} rows."]
+    return "\n".join(lines)
 
 
 def describe_model(facts: dict[str, Any]) -> str:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from chainreg.command import models, report
+from chainreg.command.categories import MARKERS, Categories
+from chainreg.command.columns import Column
 from chainreg.command.feed import Feed
 from chainreg.command.layout import Layout, LayoutOptions
 from chainreg.command.messages import CommandError, Stopped, say
@@ -62,7 +64,9 @@ def run(job: Job) -> None:
         raise CommandError("name the column to forecast with --target COLUMN")
     draw = _prepare_plot(job.plot) if job.plot else None
     score = Score(baselines, Sample() if draw else None)
-    writer = ForecastWriter(job.predictions, job.columns.keep) if job.predictions else None
+    writer = None
+    if job.predictions:
+        writer = ForecastWriter(job.predictions, job.columns.keep, job.skip)
     source = Source(job.data, job.encoding, job.delimiter)
     feed = Feed(model, layout, score, writer)
     saver = _Saver(job, model, layout, score)
@@ -90,6 +94,10 @@ def run(job: Job) -> None:
         is_saved = saver.save()
     if score.rows:
         summary = report.summarize(model, layout.target, score, seconds, feed.model_seconds)
+        summary["columns"] = {
+            name: column.kind or "empty" for name, column in layout.columns.items()
+        }
+        summary["saved"] = job.model if is_saved else None
         text = report.as_json(summary) if job.as_json else report.describe_run(summary)
         report.show(text, on_stderr=job.predictions == "-")
     if draw and score.sample and score.labeled:
@@ -130,14 +138,16 @@ def _resume(model: Learner, options: LayoutOptions, *, learning: bool) -> tuple[
     features = list(model.features or [])
     if not all(isinstance(name, str) for name in features):
         raise CommandError("the model's features are named by integers, which no header can give")
-    # A feature that the model holds as a number may be a boolean or a time in the file.
-    kinds = map({"category": "category", "datetime": "date"}.get, model._columns().kinds)
     is_positional = model.n_rows > 0 and model.features is None
     saved = {} if is_positional else model.metadata.get(models.METADATA_KEY, {})
     try:
-        layout = Layout(
-            saved, dict(zip(map(str, features), kinds, strict=False)), options, learning=learning
-        )
+        known = saved.get("columns", {})
+        columns = {
+            str(name): _learned_elsewhere(model, str(name), kind)
+            for name, kind in zip(features, model._columns().kinds, strict=False)
+            if name not in known
+        }
+        layout = Layout(saved, columns, options, learning=learning)
         baselines = Baselines(
             int(saved.get("count", 0)), float(saved.get("total", 0)), float(saved.get("last", 0))
         )
@@ -146,6 +156,16 @@ def _resume(model: Learner, options: LayoutOptions, *, learning: bool) -> tuple[
     if model.settings.get("features") is not None:
         layout.takes_new_columns = False
     return layout, baselines
+
+
+def _learned_elsewhere(model: Learner, name: str, kind: str) -> Column:
+    """Return a column that reads a file's cells as the model had them in Python."""
+    if kind != "category":  # what it holds as a number may be a boolean or a time in the file
+        return Column(name, "date" if kind == "datetime" else None)
+    # A marker such as NA is a category if the model tells it from a text that it never saw.
+    unseen, *forecasts = model.predict_many([{name: text} for text in ["\0", *MARKERS]])
+    words = [text for text, value in zip(MARKERS, forecasts, strict=True) if value != unseen]
+    return Column(name, kind, categories=Categories(words, spellings=None))
 
 
 def _prepare_plot(path: str) -> Callable[[Learner, Sample], None]:

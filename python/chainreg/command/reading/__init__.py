@@ -8,6 +8,7 @@ import re
 import shutil
 import stat
 import tempfile
+import threading
 import zlib
 from collections.abc import Iterator
 
@@ -46,6 +47,11 @@ class Source:
         self.is_pipe = not stat.S_ISREG(status.st_mode)
         """A pipe cannot be read again, and may be live."""
         self._size = status.st_size
+        self._abandoned = threading.Event()
+
+    def abandon(self) -> None:
+        """Make another thread that waits in `batches` for a live pipe give up."""
+        self._abandoned.set()
 
     def fraction_read(self) -> float | None:
         """Return how far the reader has come, or None for a pipe."""
@@ -77,7 +83,8 @@ class Source:
         if start.startswith(_PARQUET):
             yield from self._read_parquet(stream)
             return
-        lines = Lines((pipe_chunks if self.is_pipe else file_chunks)(stream), self._encoding)
+        chunks = pipe_chunks(stream, self._abandoned) if self.is_pipe else file_chunks(stream)
+        lines = Lines(chunks, self._encoding)
         while not lines.text.strip() and lines.read_more():
             pass
         if _JSON_START.match(lines.text):

@@ -2,7 +2,7 @@
 
 import functools
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ def folded(text: str) -> str:
 
 @dataclass(frozen=True)
 class Batch:
-    """Consecutive rows, by column. Text formats yield strings, with null for an empty cell."""
+    """Consecutive rows, by column. Delimited files yield strings, with null for an empty cell."""
 
     columns: dict[str, pa.Array]
     positions: NDArray[np.int64]
@@ -28,12 +28,15 @@ class Batch:
     has_header: bool = True
     """False where each row names its own columns, so that a later batch may bring more."""
 
+    is_typed: bool = False
+    """True where a program stored each value with its type, so that text is meant as it is."""
+
     def __len__(self) -> int:
         return len(self.positions)
 
     def __getitem__(self, rows: slice) -> "Batch":
         columns = {name: cells[rows] for name, cells in self.columns.items()}
-        return Batch(columns, self.positions[rows], self.unit, self.delimiter, self.has_header)
+        return replace(self, columns=columns, positions=self.positions[rows])
 
     def place(self, row: int, column: str | None = None) -> str:
         """Name a row, or a cell, as the user would look for it."""

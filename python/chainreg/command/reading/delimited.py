@@ -67,7 +67,7 @@ class _Parser:
         if table.num_rows != count:
             return None
         columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
-        if _has_blank_row(columns):
+        if _has_blank_row(columns) or self._may_repeat_header(columns):
             return None
         positions = np.arange(lines.number, lines.number + count)
         lines.consume_all(count)
@@ -88,7 +88,7 @@ class _Parser:
         rows, positions, done, problem = [], [], 0, None
         try:
             for row in reader:
-                if any(map(str.strip, row)):
+                if self._is_data(row):
                     rows.append(row if len(row) == self._width else self._fitted(row))
                     positions.append(lines.number + done)
                 done = reader.line_num
@@ -106,6 +106,23 @@ class _Parser:
             yield self._batch(columns, np.array(positions))
         if problem:
             raise CommandError(f"line {lines.number}: {problem}")
+
+    def _may_repeat_header(self, columns: list[pa.Array]) -> bool:
+        last = self._least_width - 1
+        return bool(
+            pc.equal(pc.utf8_trim_whitespace(columns[last]), self._header.names[last]).true_count
+        )
+
+    def _is_data(self, row: list[str]) -> bool:
+        """Rule out blank rows, comments, and the headers of files that were joined."""
+        if not any(map(str.strip, row)):
+            return False
+        if len(row) < self._least_width:
+            return not row[0].startswith(("# ", "##", "```"))
+        last, names = self._least_width - 1, self._header.names
+        if row[last].strip() != names[last]:
+            return True
+        return [cell.strip(f"\ufeff {self._header.quote}") for cell in row] != names
 
     def _dialect(self) -> dict[str, Any]:
         marks = {"delimiter": self._header.delimiter, "quotechar": self._header.quote}

@@ -36,5 +36,5 @@ def read_parquet(stream: IO[bytes]) -> Iterator[Batch]:
         }
         for name in categorical & columns.keys():
             columns[name] = columns[name].dictionary_encode()
-        yield Batch(columns, np.arange(first, first + len(records)), unit="row")
+        yield Batch(columns, np.arange(first, first + len(records)), unit="row", is_typed=True)
         first += len(records)

@@ -14,6 +14,7 @@ LONGEST_ROW = 1 << 24
 """In characters. It bounds the memory that a stray quote or a binary file can take."""
 
 _FIRST_ROWS_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _QUEUED_READS = 32
 
 Chunks = Iterator[tuple[bytes, bool]]
@@ -27,7 +28,7 @@ def file_chunks(stream: io.BufferedIOBase) -> Chunks:
     yield chunk, True
 
 
-def pipe_chunks(stream: io.BufferedIOBase) -> Chunks:
+def pipe_chunks(stream: io.BufferedIOBase, abandoned: threading.Event) -> Chunks:
     """Yield whatever has arrived, up to about a block at a time.
 
     Only the first chunk waits for more, briefly: column types come from it.
@@ -46,11 +47,15 @@ def pipe_chunks(stream: io.BufferedIOBase) -> Chunks:
     deadline = time.monotonic() + _FIRST_ROWS_SECONDS
     gathered = bytearray()
     while True:
+        if abandoned.is_set():
+            raise CommandError("the pipe was abandoned")
         try:
-            item = arrivals.get(timeout=max(deadline - time.monotonic(), 0) if gathered else None)
+            wait = max(deadline - time.monotonic(), 0) if gathered else _POLL_SECONDS
+            item = arrivals.get(timeout=wait)
         except queue.Empty:
-            yield bytes(gathered), False
-            gathered.clear()
+            if gathered:
+                yield bytes(gathered), False
+                gathered.clear()
             continue
         if isinstance(item, Exception) or not item:
             yield bytes(gathered), not item
