@@ -8,11 +8,12 @@ import numpy as np
 
 import chainreg
 from benchmarks.claims.results import Curve, Finding, Panel, Result, slope, within_bound
-from benchmarks.claims.streams import SCALES, Array, hard_sequences, noisy_sine
+from benchmarks.claims.streams import Array, hard_sequences, noisy_sine
 from chainreg import ChainingEWA, DyadicChaining, HolderChaining, NetEWA, evaluate
 
 HORIZONS = np.array([1000, 3000, 10_000, 30_000, 100_000])
 SEEDS = range(3)
+BINS = np.arange(1, 101)
 
 Stream = Callable[[int, int], tuple[Array, Array, Array]]
 
@@ -127,9 +128,8 @@ def worst_case() -> Result:
     square waves of 1 to 256 periods: every number up to 64, and eight more.
 
     A histogram forecasts the running mean of each of its bins. Few bins lose on a wave, and many on
-    the noise. At each T it gets the number of bins, from that same list, whose worst regret is
-    least. The list must be dense: against powers of two alone, some number of bins dodges every
-    wave, and then does as well as the paper preset.
+    the noise. At each T it gets the number of bins whose worst regret is least: any up to 100, by
+    which the noise alone costs more. It may thus dodge the waves where their periods are sparse.
     """
     presets = ("paper", "practical")
     histograms, regrets, bounds = [], {p: [] for p in presets}, {p: [] for p in presets}
@@ -137,7 +137,7 @@ def worst_case() -> Result:
         x, labels = hard_sequences(horizon)
         fits = [evaluate.best_lipschitz(x, y, 1.0, y_range=(-1, 1)).loss for y in labels]
         by_column = np.asfortranarray(labels)
-        histograms.append([max(_histogram_losses(x, by_column, bins) - fits) for bins in SCALES])
+        histograms.append([max(_histogram_losses(x, by_column, bins) - fits) for bins in BINS])
         for preset in presets:
             runs = []
             for y, best in zip(labels, fits, strict=True):
@@ -158,8 +158,8 @@ def worst_case() -> Result:
     ]
     by_rows = [*chains, Curve(f"best histogram: slope {slope(HORIZONS, best):.2f}", HORIZONS, best)]
     by_bins = [
-        *(Curve(f"chaining, {p}", SCALES, np.full(len(SCALES), regrets[p][-1])) for p in presets),
-        Curve("histogram", SCALES, histograms[-1]),
+        *(Curve(f"chaining, {p}", BINS, np.full(len(BINS), regrets[p][-1])) for p in presets),
+        Curve("histogram", BINS, histograms[-1]),
     ]
     return Result(
         "Chaining against the best histogram",

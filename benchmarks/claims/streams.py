@@ -8,9 +8,8 @@ Array = NDArray[np.float64]
 GRID = 1024
 """The worst-case sequences keep x on a grid, so that the best Lipschitz fit is quick to find."""
 
-
-SCALES = np.union1d(np.arange(1, 65), np.geomspace(64, 256, 9).round().astype(int))
-"""The periods of the square waves, and the bins of the histograms."""
+PERIODS = np.union1d(np.arange(1, 65), np.geomspace(64, 256, 9).round().astype(int))
+"""The numbers of periods of the square waves."""
 
 
 def noisy_sine(rows: int, seed: int = 0) -> tuple[Array, Array, Array]:
@@ -22,8 +21,8 @@ def noisy_sine(rows: int, seed: int = 0) -> tuple[Array, Array, Array]:
 
 
 def hard_sequences(rows: int, seed: int = 0) -> tuple[Array, Array]:
-    """Return x, and a row of labels for each square wave of `SCALES` periods and for coin flips."""
+    """Return x, and a row of labels for each square wave of `PERIODS` and for coin flips."""
     rng = np.random.default_rng(seed)
     x = (rng.integers(0, GRID, rows) + 0.5) / GRID
-    waves = np.sign(np.sin(2 * np.pi * SCALES[:, None] * x))
+    waves = np.sign(np.sin(2 * np.pi * PERIODS[:, None] * x))
     return x, np.vstack([waves, rng.choice([-1.0, 1.0], rows)])
