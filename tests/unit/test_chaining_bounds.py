@@ -29,6 +29,12 @@ def play(model, order, labels, target, width=1):
     return X, y, loss
 
 
+def assert_within(bound, loss, best, y, labels):
+    assert loss - best <= bound
+    if labels == "clean":
+        assert y @ y - best > bound, "the bound is too loose here to catch a forecast of 0"
+
+
 def least_loss(candidates, y):
     return ((candidates - y[:, None]) ** 2).sum(axis=0).min()
 
@@ -48,9 +54,7 @@ def test_dyadic_chaining_against_the_best_lipschitz_fit(order, labels, keywords)
     model = DyadicChaining(1.0, **keywords)
     X, y, loss = play(model, order, labels, lambda x: 1 - np.abs(x - 0.4))
     best = evaluate.best_lipschitz(X[:, 0], y, 1.0, y_range=(-1, 1))
-    assert loss - best.loss <= model.regret_bound()
-    if labels == "clean":
-        assert model.regret_bound() < y @ y, "a forecast of 0 would break this bound"
+    assert_within(model.regret_bound(), loss, best.loss, y, labels)
 
 
 @SEQUENCES
@@ -62,7 +66,7 @@ def test_holder_chaining_against_sines(order, labels, smoothness):
     X, y, loss = play(model, order, labels, lambda x: np.sin(x + 0.8))
     waves = np.sin(X + np.linspace(0, 2 * np.pi, 40, endpoint=False))
     candidates = np.hstack([y[:, None] if labels == "clean" else 0 * X, waves, waves / 8])
-    assert loss - least_loss(candidates, y) <= model.regret_bound()
+    assert_within(model.regret_bound(), loss, least_loss(candidates, y), y, labels)
 
 
 @SEQUENCES
@@ -72,7 +76,7 @@ def test_dyadic_chaining_on_several_features(order, labels, width):
     model = DyadicChaining(0.25, horizon=ROWS)
     X, y, loss = play(model, order, labels, lambda x: 1 - x / 4, width)
     candidates = np.hstack([level - X / 4 for level in np.linspace(-0.75, 1, 15)])
-    assert loss - least_loss(candidates, y) <= model.regret_bound()
+    assert_within(model.regret_bound(), loss, least_loss(candidates, y), y, labels)
 
 
 @SEQUENCES
@@ -91,7 +95,7 @@ def test_nets_against_a_fine_grid_of_distances(order, labels, make):
     X, y, loss = play(model, order, labels, lambda x: np.abs(x - 0.95))
     plain = isinstance(model, NetEWA)
     bound = model.regret_bound(hierarchy.radius) if plain else model.regret_bound()
-    assert loss - least_loss(np.abs(X - np.linspace(0, 1, 501)), y) <= bound
+    assert_within(bound, loss, least_loss(np.abs(X - np.linspace(0, 1, 501)), y), y, labels)
 
 
 @LABELS
@@ -99,10 +103,11 @@ def test_chaining_ewa_against_the_best_mix_and_lipschitz_fit(labels):
     net = chainreg.Net(lambda X: np.hstack([X, 1 - X, -np.ones_like(X)]), 3)
     model = ChainingEWA(chainreg.convex_hierarchy(net, depth=4))
     X, y, loss = play(model, "random", labels, lambda x: 0.1 * x - 0.9)
-    assert loss - evaluate.best_mix(net(X), y).loss <= model.regret_bound()
+    assert_within(model.regret_bound(), loss, evaluate.best_mix(net(X), y).loss, y, labels)
     model = ChainingEWA(chainreg.lipschitz_hierarchy(0.25, segments=1, depth=2))
     X, y, loss = play(model, "random", labels, lambda x: 1 - x / 4)
-    assert loss - evaluate.best_lipschitz(X[:, 0], y, 0.25).loss <= model.regret_bound()
+    best = evaluate.best_lipschitz(X[:, 0], y, 0.25)
+    assert_within(model.regret_bound(), loss, best.loss, y, labels)
 
 
 def test_regret_on_a_noisy_sine_grows_slowly():
