@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from chainreg._extras import needs_extra
 from chainreg._values import Array
 from chainreg.evaluate._inputs import checked
 from chainreg.protocol import Learner
@@ -42,9 +43,11 @@ def progressive(model: Any, X: Any, y: ArrayLike, *, delay: int = 0) -> Array:
 def _rows(X: Any) -> Sequence[Any] | Array:
     if isinstance(X, Sequence | np.ndarray):
         return X
-    import narwhals as nw
-
     if isinstance(X, Mapping):
         return [dict(zip(X, cells, strict=True)) for cells in zip(*X.values(), strict=True)]
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
-    return frame.rows(named=True) if isinstance(frame, nw.DataFrame) else np.asarray(X)
+    if not hasattr(X, "columns"):
+        return np.asarray(X)
+    with needs_extra("frames"):
+        import narwhals as nw
+    rows: list[dict[str, Any]] = nw.from_native(X, eager_only=True).rows(named=True)
+    return rows

@@ -99,7 +99,11 @@ def tree_shape(
     bound: float = 1.0,
     cell_scale: float = 1.0,
 ) -> TreeShape:
-    """The tree that `DyadicChaining` or `HolderChaining` would build, without building it."""
+    """The tree that `DyadicChaining` or `HolderChaining` would build, without building it.
+
+    The defaults are the paper's; the practical preset has `cell_scale=0.25`. `constant` is for
+    features in [0, 1], so a range of length w multiplies it by w^smoothness.
+    """
     # Imported here so that the rest of `theory` runs without the compiled modules.
     from chainreg.chaining.tree import plan_tree
 
