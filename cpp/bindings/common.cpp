@@ -85,13 +85,13 @@ void run_batch(Model& model, Batch batch, const std::function<void(Batch&)>& cal
                const py::object& forecasts) {
   bool signaled = false;
   batch.poll = [&signaled] {
-    const py::gil_scoped_acquire acquire;
+    const WithGil acquire;
     signaled = PyErr_CheckSignals() != 0;
     if (signaled) throw py::error_already_set();
   };
   try {
     {
-      const py::gil_scoped_release release;
+      const WithoutGil release;
       const std::lock_guard guard(model.mutex());
       call(batch);
     }

@@ -12,6 +12,7 @@
 #include "chainreg/protocol/model.hpp"
 #include "chainreg/protocol/range.hpp"
 #include "chainreg/schema/input_error.hpp"
+#include "gil.hpp"
 
 namespace chainreg::bindings {
 
@@ -31,7 +32,7 @@ template <class Mutex>
 [[nodiscard]] std::unique_lock<Mutex> lock(Mutex& mutex) {
   std::unique_lock guard(mutex, std::try_to_lock);
   if (!guard.owns_lock()) {
-    const py::gil_scoped_release release;
+    const WithoutGil release;
     guard.lock();
   }
   return guard;
