@@ -1,5 +1,6 @@
 #pragma once
 // How the Cython module reaches a model, through a capsule, so that the core is linked once.
+#include "chainreg/schema/name.hpp"
 #include "chainreg/schema/table.hpp"
 
 namespace chainreg {

@@ -14,6 +14,9 @@ def read_cells(
     column: Name | None,
     categorical: bool = False,
 ) -> None: ...
+def read_dicts(
+    rows: list[Any], keys: list[Any]
+) -> tuple[NDArray[np.float64], NDArray[np.uint64] | None]: ...
 def time_tags(utc_offsets: NDArray[np.int64]) -> NDArray[np.uint64]: ...
 
 class RowMethods:

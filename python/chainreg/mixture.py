@@ -1,7 +1,7 @@
 """Several learners on one stream."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from chainreg import _core
 from chainreg._values import Array, Name
 from chainreg.protocol import Learner
+from chainreg.protocol.settings import as_features
 
 
 def _transplant(model: Learner, frame: dict[str, Any], state: dict[str, Any], part: str) -> None:
@@ -44,11 +45,17 @@ class Mixture(Learner):
             raise TypeError(f"aggregator must be one such as MLPoly(), not {aggregator!r:.60}")
         if aggregator.n_rows:
             raise ValueError("the aggregator must be untrained")
+        if not isinstance(learners, Iterable):
+            raise TypeError(f"learners must be a list of learners, not {learners!r:.60}")
         members = []
         for learner in learners:
             if not isinstance(learner, Learner):
                 raise TypeError(f"a Mixture takes chainreg learners, not {learner!r:.60}")
             members.append(copy.copy(learner))
+        if aggregator.features and len(aggregator.features) != len(members):
+            raise ValueError("the aggregator's features must name each learner once")
+        features = as_features(features)
+        declared = features is not None or any(m.settings["features"] for m in members)
         shaped = [member for member in members if member.n_rows or member.features]
         trained = [member for member in shaped if member.n_rows]
         orders = {tuple(m.features or range(len(m._columns().kinds))) for m in shaped}
@@ -64,6 +71,7 @@ class Mixture(Learner):
             [member._core for member in members],
             aggregator._untrained()._core,
             None if source is None else source._core,
+            declared,
         )
         settings = {
             "learners": [member._untrained() for member in members],

@@ -1,4 +1,6 @@
 import signal
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -67,3 +69,26 @@ def test_a_batch_lets_other_threads_run():
         seen.append(None)
     thread.join()
     assert len(seen) > 5
+
+
+def test_an_interrupt_while_the_input_is_read_reports_no_rows():
+    def interrupted():
+        yield 1.0
+        raise KeyboardInterrupt
+
+    for arguments in [(interrupted(), [1]), ([1], interrupted())]:
+        with pytest.raises(KeyboardInterrupt, match="after 0 rows") as caught:
+            chainreg.Regressor().learn_many(*arguments)
+        assert caught.value.rows_done == len(caught.value.forecasts) == 0
+
+
+def test_a_daemon_thread_may_be_learning_at_exit():
+    script = (
+        "import threading, time, numpy as np, chainreg\n"
+        "X, model = np.ones((2000, 4)), chainreg.MLPoly()\n"
+        "def learn():\n"
+        "    while True: model.learn_many(X, X[:, 0])\n"
+        "for _ in range(2): threading.Thread(target=learn, daemon=True).start()\n"
+        "time.sleep(0.1)\n"
+    )
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

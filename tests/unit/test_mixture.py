@@ -62,3 +62,23 @@ def test_members_that_take_categories_get_them():
 def test_bad_members_are_refused(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         Mixture(*arguments)
+
+
+def test_a_member_must_take_the_features_of_the_others():
+    named, blank = Regressor(), Regressor()
+    named.learn_many({"b": X[:9, 0], "a": X[:9, 1]}, Y[:9])
+    blank.learn_one({}, 1)
+    for learners, message in [
+        ([named, EllipsoidPacking(np.eye(3))], "has 2 features"),
+        ([Regressor(features=["a", "b"]), EllipsoidPacking(np.eye(3))], "has 2 features"),
+        ([blank, EllipsoidPacking()], "has 0 features"),
+        ([named, EllipsoidPacking(np.diag([1, 2]))], "setting per feature"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            Mixture(learners)
+    ordered = EllipsoidPacking(np.diag([1, 2]), features=["a", "b"])
+    assert Mixture([named, ordered]).features == ["a", "b"]
+    with pytest.raises(TypeError, match="first value was a number"):
+        Mixture([named], features=["a", "b"]).learn_one({"a": "text"}, 1)
+    with pytest.raises(ValueError, match="name each learner"):
+        Mixture([named], BOA(features=["p", "q"]))

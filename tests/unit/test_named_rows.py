@@ -259,3 +259,34 @@ def test_a_table_may_lack_a_column_only_if_allowed():
     with pytest.raises(ValueError, match="column 'b': absent"):
         model.predict_many({"a": [1]})
     assert model.predict_many({"a": [1]}, allow_absent=True) == model.predict_one({"a": 1})
+
+
+def test_a_row_of_weight_zero_settles_no_kind():
+    model, rows = Regressor(), [{"a": "x"}, {"a": 1.0}, {"a": "y"}]
+    with pytest.raises(TypeError, match="row 2, column 'a'"):
+        model.learn_many(rows, [1, 2, 3], [0, 1, 1])
+    assert model.to_bytes() == Regressor().to_bytes()
+    model.learn_many(rows[1:], [2, 3], [0, 1])
+    assert model.n_rows == 1
+
+
+@pytest.mark.parametrize("make", [Regressor, chainreg.MLPoly])
+def test_keys_may_change_from_call_to_call(make):
+    """A model remembers the keys of the last dict, which must never show."""
+    rng, model, twin = np.random.default_rng(0), make(), make()
+    for t in range(300):
+        if t % 3 == 0:
+            keys = rng.permutation(3 + t // 20)[: rng.integers(2, 4)].tolist()
+        row = {f"x{key}" if key else 0: rng.random() for key in keys}
+        assert model.predict_one(row) == twin.predict_many([row])[0]
+        if t % 2:
+            model.learn_one(row, t % 5)
+            twin.learn_many([row], [t % 5])
+    assert model.to_bytes() == twin.to_bytes()
+
+
+def test_new_experts_in_one_row_do_not_touch_the_forecast_of_another():
+    rng, model = np.random.default_rng(0), chainreg.MLPoly()
+    model.learn_many({"m": rng.random(50), "n": rng.random(50)}, rng.random(50))
+    rows = [{key: rng.random() for key in rng.choice([*"abcdefghijklmn"], 6)} for _ in range(200)]
+    assert_array_equal(model.predict_many(rows), [model.predict_one(row) for row in rows])

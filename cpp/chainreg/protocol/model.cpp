@@ -18,6 +18,16 @@ std::size_t Model::nbytes() const {
   return sizeof(*this) + learner_->nbytes() + schema_.nbytes() + bytes_of(row_);
 }
 
+void Model::adopt(const Schema& schema) {
+  const std::size_t features = schema.layout.columns().size();
+  const std::size_t least = traits_.width > 0 || traits_.missing ? traits_.width : 1;
+  if (features < least || features > (traits_.width > 0 ? traits_.width : traits_.max_features)) {
+    throw std::invalid_argument("one learner has " + std::to_string(features) +
+                                " features, which another does not take");
+  }
+  schema_ = schema;
+}
+
 bool Model::is_direct(const Table& x) const noexcept {
   const Layout& layout = schema_.layout;
   return !x.named && x.tags == nullptr && (x.column_stride == 1 || x.columns == 1) &&
@@ -70,7 +80,19 @@ Row Model::check_only_row(const Table& x, std::optional<Layout>& grown) {
     check_range(raw, 0, schema_.layout);
     return raw;
   }
-  binding_.bind(x, schema_.layout, traits_);
+  if (!binding_.is_bound_to(x)) binding_.bind(x, schema_.layout, traits_);
+  if (x.tags == nullptr && schema_.layout.plain() && binding_.is_complete(schema_.layout)) {
+    row_.resize(x.columns);
+    bool finite = true;
+    for (std::size_t c = 0; c < x.columns; ++c) {
+      row_[binding_[c]] = x.value(0, c);
+      finite &= std::isfinite(x.value(0, c));
+    }
+    if (finite) {
+      check_range(row_, 0, schema_.layout);
+      return row_;
+    }
+  }
   return check_row(x, 0, grown);
 }
 
@@ -95,6 +117,7 @@ void Model::learn_one(const Table& x, double y, double w) {
 }
 
 void Model::visit(Archive& archive) {
+  if (archive.loading()) binding_ = {};
   archive.value("n_rows", n_rows_);
   Archive schema = archive.scope("schema");
   schema_.visit(schema);

@@ -39,7 +39,7 @@ class Model {
 
   void declare(const std::vector<Name>& features) { schema_.declare(features, traits_); }
   /// Starts from the schema under which the learner was trained elsewhere.
-  void adopt(const Schema& schema) { schema_ = schema; }
+  void adopt(const Schema& schema);
 
   double predict_one(const Table& x);
   void learn_one(const Table& x, double y, double w);

@@ -74,7 +74,14 @@ void Model::check_rows(const Table& x, std::size_t first, std::size_t rows, cons
     }
   }
   for (std::size_t row = first; row < first + rows; ++row) {
-    check_row(x, row, grown);
+    if (w != nullptr && w[row] == 0 &&
+        binding_.needs_growth(x, row, grown ? *grown : schema_.layout)) {
+      std::optional<Layout> discarded = grown;  // the row will settle nothing for later ones
+      check_row(x, row, discarded);
+      binding_.bind(x, grown ? *grown : schema_.layout, traits_);
+    } else {
+      check_row(x, row, grown);
+    }
     if (y != nullptr) check_label(y[row], w == nullptr ? 1 : w[row], row);
   }
 }
@@ -89,6 +96,20 @@ void Model::read(const Table& x, const BlockReader& reader, Batch& batch) {
   for (std::size_t first = 0; first < x.rows; first += kBlockRows) {
     check_rows(x, first, std::min(kBlockRows, x.rows - first), nullptr, nullptr, grown);
     poller.after(kBlockRows);
+  }
+
+  // An expert that was never learned counts in a forecast, at a place that depends on the other
+  // newcomers in its row. So each row gets the layout that it would have alone.
+  if (x.named && traits_.missing && !traits_.categories && grown &&
+      grown->width() > schema_.layout.width()) {
+    for (; batch.rows_done < x.rows; ++batch.rows_done) {
+      poller.after(1);
+      if (grown) binding_.bind(x, schema_.layout, traits_);
+      grown.reset();
+      const Row row = check_row(x, batch.rows_done, grown);
+      reader({row.data(), 1, row.size()}, batch.rows_done);
+    }
+    return;
   }
 
   // Blocks are claimed in order and always finished, so after a stop the rows done are a prefix.

@@ -59,6 +59,7 @@ bool counts(const Table& table, std::size_t row, std::size_t column, const Trait
 }  // namespace
 
 void Binding::bind(const Table& table, const Layout& layout, const Traits& traits) {
+  names_id_ = 0;
   check_form(table, layout, traits);
   const std::vector<Column>& columns = layout.columns();
   open_ = layout.mode() == Mode::undecided;
@@ -80,6 +81,7 @@ void Binding::bind(const Table& table, const Layout& layout, const Traits& trait
     }
   }
   if (!traits.missing && table.columns < columns.size()) require_all(table, layout);
+  names_id_ = table.names_id;
 }
 
 void Binding::require_all(const Table& table, const Layout& layout) const {
@@ -104,6 +106,7 @@ bool Binding::brings_news(const Table& table, std::size_t row,
 }
 
 void Binding::grow(const Table& table, std::size_t row, Layout& layout, const Traits& traits) {
+  names_id_ = 0;
   if (layout.mode() == Mode::undecided) {
     layout.set_mode(table.named ? Mode::named : Mode::positional);
   }
@@ -132,6 +135,7 @@ void Binding::grow(const Table& table, std::size_t row, Layout& layout, const Tr
                      std::to_string(kCalendarSlots + 1) + " a datetime");
   }
   bind(table, layout, traits);
+  names_id_ = 0;  // the caller may yet discard the layout
 }
 
 }  // namespace chainreg

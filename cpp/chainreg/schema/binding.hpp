@@ -16,6 +16,11 @@ class Binding {
   /// Checks the table's form against the layout, and finds each of its columns there.
   void bind(const Table& table, const Layout& layout, const Traits& traits);
 
+  /// Whether the last `bind` was of these very names. It holds until the layout changes.
+  [[nodiscard]] bool is_bound_to(const Table& table) const noexcept {
+    return table.names_id != 0 && table.names_id == names_id_;
+  }
+
   /// The layout's index of a column of the table, or `Layout::kAbsent`.
   std::size_t operator[](std::size_t column) const noexcept { return targets_[column]; }
 
@@ -46,6 +51,7 @@ class Binding {
                                  const Layout& layout) const noexcept;
 
   std::vector<std::size_t> targets_;
+  std::uint64_t names_id_ = 0;
   bool open_ = false;  ///< The mode is undecided, or some column is absent or unsettled.
 };
 

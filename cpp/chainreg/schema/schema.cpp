@@ -46,8 +46,10 @@ void Schema::declare(const std::vector<Name>& features, const Traits& traits) {
         "features has " + std::to_string(features.size()) + " names, but this learner takes " +
         (least == most ? "" : std::to_string(least) + " to ") + std::to_string(most));
   }
-  layout = {};
+  const bool adopted = std::ranges::equal(layout.columns(), features, {}, &Column::name);
+  if (!adopted) layout = {};
   layout.set_mode(Layout::Mode::declared);
+  if (adopted) return;  // its columns keep their kinds
   for (const Name& name : features) {
     if (layout.find(view_of(name)) != Layout::kAbsent) {
       throw std::invalid_argument("features repeats " + describe(view_of(name)));

@@ -37,11 +37,13 @@ constexpr Tag category_tag(const char* text, std::size_t size) noexcept {
   return (hash ^ hash >> 32U) << 2U | static_cast<Tag>(Kind::category);
 }
 
-/// A number used as a category is its plain decimal text, so 7, 7.0 and "7" are one category.
+/// A number used as a category is its plain decimal text, so 7, 7.0 and "7" are one category, as
+/// are 0 and -0.
 inline Tag number_category_tag(double value) noexcept {
   std::array<char, 400> text;  // NOLINT(*-member-init): the longest double, written out
   const char* end =
-      std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed).ptr;
+      std::to_chars(text.data(), text.data() + text.size(), value + 0.0, std::chars_format::fixed)
+          .ptr;
   return category_tag(text.data(), static_cast<std::size_t>(end - text.data()));
 }
 
@@ -55,6 +57,7 @@ struct Table {
   std::ptrdiff_t column_stride = 1;
   bool named = false;
   const NameView* names = nullptr;
+  std::uint64_t names_id = 0;  ///< Unless 0, tables with one id have the same names in one order.
 
   /// Whether it is numbers alone, row after row with no gaps.
   [[nodiscard]] bool is_packed() const noexcept {

@@ -1,7 +1,7 @@
 """The calls that every learner answers."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from chainreg._core import Model
 from chainreg._row import RowMethods
-from chainreg._values import Array, Name, as_names
-from chainreg.protocol.settings import as_count
+from chainreg._values import Array, Name
+from chainreg.protocol.settings import as_count, as_features
 from chainreg.protocol.stateful import Stateful
 from chainreg.protocol.tables import TableLike, as_table, as_vector
 
@@ -46,10 +46,8 @@ class Learner(RowMethods, Stateful, abstract=True):
     def __init__(
         self, core: Model, settings: Mapping[str, Any], features: Sequence[Name] | None
     ) -> None:
-        if isinstance(features, str | set | frozenset):
-            raise TypeError(f"features must be a list of names, not {features!r:.60}")
+        features = as_features(features)
         if features is not None:
-            features = as_names(features)
             core.declare(features)
         self._attach(core)
         Stateful.__init__(self, core, {**settings, "features": features})
@@ -104,4 +102,6 @@ def as_threads(n_jobs: int) -> int:
 
 def is_rows(X: TableLike) -> bool:
     """Whether `X` lists rows, each of which may lack keys, and is not a table with columns."""
-    return isinstance(X, list | tuple)
+    return isinstance(X, Sequence | Iterator | ValuesView) or (
+        isinstance(X, np.ndarray) and X.dtype == object
+    )

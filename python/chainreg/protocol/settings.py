@@ -3,11 +3,13 @@
 import math
 import numbers
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from chainreg._values import Name, as_names
 
 RangeLike: TypeAlias = tuple[float, float]
 BoxLike: TypeAlias = tuple[ArrayLike, ArrayLike]
@@ -43,6 +45,14 @@ def as_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r:.60}")
     return value
+
+
+def as_features(value: Any) -> list[Name] | None:
+    if value is None:
+        return None
+    if isinstance(value, str | bytes | set | frozenset) or not isinstance(value, Iterable):
+        raise TypeError(f"features must be a list of names, not {value!r:.60}")
+    return as_names(value)
 
 
 def as_box(name: str, value: Any) -> list[tuple[float, float]]:
