@@ -166,7 +166,7 @@ def as_vector(values: Any, what: str) -> Array:
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise input_error(f"{what} must have one value a row, but its shape is {array.shape}")
+        raise input_error(f"{what} must have one dimension, but its shape is {array.shape}")
     if array.dtype.kind in REAL_KINDS:
         return array.astype(np.float64, copy=False)
     cells = values if isinstance(values, list | tuple) else array
