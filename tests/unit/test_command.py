@@ -235,6 +235,7 @@ def test_a_learners_refusal_names_the_line_and_column(command):
     write("all.csv", [{"a": 0.5, "load": 0.1}, {"a": 0.5, "load": None}, {"a": 7, "load": 0.1}])
     result = command(*RUN, "--learner", "dyadic-chaining", "--predictions", "-", status=1)
     assert "line 4, column 'a': " in result.err
+    assert "--set x_range=LOW,HIGH" in result.err
     assert len(numbers(result.out)) == 2
 
 
@@ -245,6 +246,7 @@ def test_a_learners_refusal_names_the_line_and_column(command):
         ("run absent.csv --target load", "absent.csv: No such file"),
         ("run all.csv --target load --learner forest", "choose from"),
         ("run all.csv --target load --learner holder-chaining", "needs --set smoothness="),
+        ("run all.csv --target load --learner ewa", "--ignore when leaves it out"),
         ("run all.csv --target load --set depth=3", "regressor has no setting 'depth'"),
         ("run all.csv --target load --set max_rows=many", "max_rows"),
         ("run all.csv --target load --ignore town", "no column is named 'town'"),

@@ -94,11 +94,20 @@ def test_a_kill_leaves_the_last_periodic_save(start):
 
 def test_a_bad_row_in_a_pipe_keeps_what_was_learned(start):
     process = start(*LIVE)
-    out, err = process.communicate("x,y\n1,2\n2,3\noops,4\n5,6\n")
-    assert process.returncode == 1
+    answer(process, "x,y\n1,2\n")
+    answer(process, "2,3\noops,4\n5,6\n")
+    assert process.wait() == 1  # while the pipe is still open
+    err = process.stderr.read()
     assert "line 4, column 'x'" in err
     assert "m holds what was learned up to line 3" in err
-    assert chainreg.load("m").n_rows == len(out.splitlines()) - 1 == 2
+    assert chainreg.load("m").n_rows == 2
+
+
+def test_a_learners_refusal_does_not_wait_for_the_pipes_next_row(start):
+    process = start(*LIVE, "--learner", "dyadic-chaining")
+    answer(process, "x,y\n0.5,0\n7,0\n")
+    assert process.wait() == 1
+    assert "line 3, column 'x'" in process.stderr.read()
 
 
 def test_a_closed_output_ends_the_run_quietly(start):

@@ -273,8 +273,9 @@ def test_a_zoned_time_keeps_its_clock(read, form):
     assert [moment.isoformat() for moment in column(read, *texts)] == written
 
 
-def test_months_are_dates(read):
-    assert column(read, "Jan 2024", "01/2024", "2024-01") == [datetime(2024, 1, 1)] * 3
+def test_months_quarters_and_weeks_are_their_first_days(read):
+    periods = ["Apr 2024", "04/2024", "2024-04", "2024 Apr", "2024 Q2", "Q2/2024", "2024-W14"]
+    assert column(read, *periods) == [datetime(2024, 4, 1)] * len(periods)
 
 
 @pytest.mark.parametrize("size", [1, 150, 1 << 20])

@@ -59,6 +59,9 @@ _DATES = [
         rf"(?P<day>\d\d?)(?:\.|st|nd|rd|th)?[-/ ](?P<name>[^\W\d]{{3,9}})\.?[-/ ]{_YEAR}",
         rf"{_MONTH} +(?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{{4}})",
         rf"{_MONTH}[- ](?P<year>\d{{4}})",
+        rf"(?P<year>\d{{4}})[- ]{_MONTH}",
+        r"(?P<year>(?:19|20)\d\d)[- ]?(?:q(?P<quarter>[1-4])|w(?P<week>[0-5]\d))",
+        r"q(?P<quarter>[1-4])[-/ ](?P<year>(?:19|20)\d\d)",
         r"(?P<year>(?:19|20)\d\d)[-/](?P<month>0[1-9]|1[0-2])",
         r"(?P<month>0[1-9]|1[0-2])/(?P<year>(?:19|20)\d\d)",
     )
@@ -209,11 +212,17 @@ def parse_date(text: str, order: str | None) -> tuple[datetime, timedelta]:
         clock = _since_midnight(parts)
         if clock > timedelta(days=1):
             raise ValueError
-        moment = datetime(year, int(parts["month"]), int(parts.get("day", 1))) + clock
-        return moment, -offset if parts["east"] == "-" else offset
+        return _first_day(year, parts) + clock, -offset if parts["east"] == "-" else offset
     except (ValueError, OverflowError):
         detail = f" in the order {order} of its column" if "first" in parts else ""
         raise ValueError(f"is not a date{detail}") from None
+
+
+def _first_day(year: int, parts: dict[str, str]) -> datetime:
+    if parts.get("week"):
+        return datetime.fromisocalendar(year, int(parts["week"]), 1)
+    month = 3 * int(parts["quarter"]) - 2 if parts.get("quarter") else int(parts["month"])
+    return datetime(year, month, int(parts.get("day", 1)))
 
 
 def _ordered(parts: dict[str, str], order: str | None) -> dict[str, str]:

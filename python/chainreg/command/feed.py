@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 import sys
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -138,7 +139,12 @@ class Feed:
         column = self._layout.target if error.column is None else error.column
         if isinstance(column, int):
             column = list(rows.features)[column]
-        return CellError(row, f"{rows.batch.place(row, column)}: {error.cause}")
+        advice = ""
+        if key := re.search("[xy]_range", error.cause):
+            advice = f"; give --set {key[0]}=LOW,HIGH"
+        elif isinstance(error, TypeError) and column in rows.features:
+            advice = f"; --ignore {column} leaves it out"
+        return CellError(row, f"{rows.batch.place(row, column)}: {error.cause}{advice}")
 
 
 def _one_ahead(

@@ -100,6 +100,8 @@ def run(job: Job) -> None:
         summary["saved"] = job.model if is_saved else None
         text = report.as_json(summary) if job.as_json else report.describe_run(summary)
         report.show(text, on_stderr=job.predictions == "-")
+    if job.model and score.rows and not is_saved:
+        say(f"no row has a label, so {job.model} is not written")
     if draw and score.sample and score.labeled:
         draw(model, score.sample)
     elif draw:

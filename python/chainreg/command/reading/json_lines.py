@@ -68,6 +68,8 @@ def _parse_any(lines: Lines) -> Iterator[Batch]:
             row = _parse(line)
         except (ValueError, RecursionError) as error:
             detail = getattr(error, "msg", error)
+            if line.lstrip().startswith("["):
+                detail = "it is an array; jq -c '.[]' writes its objects one a line"
             problem = f"line {number} is not one JSON object, as JSON Lines needs: {detail}"
             break
         keys.update(row)
