@@ -1,6 +1,21 @@
 #include "common.hpp"
 
 namespace chainreg::bindings {
+namespace {
+
+/// Whether it is KeyboardInterrupt, SystemExit or their like.
+bool is_interrupt(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const py::error_already_set& error) {
+    const WithGil gil;
+    return !error.matches(PyExc_Exception);
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 Range to_range(std::pair<double, double> range, const char* setting) {
   const Range result{range.first, range.second};
@@ -84,6 +99,7 @@ PythonTable::PythonTable(const py::tuple& table) : owner_(table) {
 void run_batch(Model& model, Batch batch, const std::function<void(Batch&)>& call,
                const py::object& forecasts) {
   bool signaled = false;
+  batch.is_interrupt = is_interrupt;
   batch.poll = [&signaled] {
     const WithGil acquire;
     signaled = PyErr_CheckSignals() != 0;
@@ -97,7 +113,7 @@ void run_batch(Model& model, Batch batch, const std::function<void(Batch&)>& cal
     }
     batch.poll();  // a signal since the last poll must say, too, that its rows were done
   } catch (py::error_already_set& error) {
-    if (signaled || error.matches(PyExc_KeyboardInterrupt)) {
+    if (signaled || is_interrupt(std::current_exception())) {
       py::module_::import("chainreg._errors")
           .attr("note_progress")(error.value(), batch.rows_done, forecasts);
     }

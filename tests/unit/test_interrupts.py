@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -92,3 +93,22 @@ def test_a_daemon_thread_may_be_learning_at_exit():
         "time.sleep(0.1)\n"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(("stop", "kept"), [(KeyboardInterrupt, 512), (ZeroDivisionError, 0)])
+def test_an_interrupt_in_a_function_keeps_earlier_rows_and_a_failure_does_not(stop, kept):
+    def first_feature(rows):
+        return rows[:, 0]
+
+    def failing(rows):
+        if X[600, 0] in rows:
+            raise stop
+        time.sleep(0.06)  # so that each block is followed by a poll
+        return first_feature(rows)
+
+    model, twin = chainreg.NetEWA([failing]), chainreg.NetEWA([first_feature])
+    with pytest.raises(stop) as caught:
+        model.learn_many(X[:1000], X[:1000, 1])
+    twin.learn_many(X[:kept], X[:kept, 1])
+    assert getattr(caught.value, "rows_done", 0) == model.n_rows == kept
+    assert model.to_bytes() == twin.to_bytes()

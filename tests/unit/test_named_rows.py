@@ -290,3 +290,22 @@ def test_new_experts_in_one_row_do_not_touch_the_forecast_of_another():
     model.learn_many({"m": rng.random(50), "n": rng.random(50)}, rng.random(50))
     rows = [{key: rng.random() for key in rng.choice([*"abcdefghijklmn"], 6)} for _ in range(200)]
     assert_array_equal(model.predict_many(rows), [model.predict_one(row) for row in rows])
+
+
+def test_categories_heed_the_weights():
+    rng = np.random.default_rng(0)
+    level, trusted = rng.integers(50, size=4000), rng.random(4000) < 0.5
+    truth, table = rng.normal(size=50)[level], {"c": level.astype(str)}
+    y = np.where(trusted, truth, rng.normal(size=50)[level])
+    forecasts = Regressor().progressive(table, y, np.where(trusted, 1, 1e-6))
+    assert np.mean((forecasts - truth)[2000:] ** 2) < 0.02
+
+
+def test_a_labeled_setting_must_be_in_the_order_of_the_features():
+    frame = pd.DataFrame({"a": [0, 1, 3], "b": [50, 10, 30]})
+    box = frame.min(), frame.max()
+    assert chainreg.EllipsoidPacking(x_range=box, features=["a", "b"]).features == ["a", "b"]
+    with pytest.raises(ValueError, match=r"labeled in the order \['a', 'b'\]"):
+        chainreg.EllipsoidPacking(x_range=box, features=["b", "a"])
+    with pytest.raises(ValueError, match="x_range is labeled"):
+        chainreg.DyadicChaining(x_range=(frame.min(), frame.max()[::-1]))

@@ -111,7 +111,7 @@ void Model::learn_one(const Table& x, double y, double w) {
   call.atomically([&] {
     const double forecast = learner_->learn(encoded, y, w);
     if (grown) schema_.layout = std::move(*grown);
-    if (!schema_.layout.plain()) schema_.observe(x, 0, binding_, y, forecast);
+    if (!schema_.layout.plain()) schema_.observe(x, 0, binding_, y, w, forecast);
     ++n_rows_;
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 #include <cstddef>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -18,6 +19,8 @@ struct Batch {
   std::size_t threads = 1;    ///< For reading calls.
   bool allow_absent = false;  ///< Whether a table that is read may lack a whole column.
   std::size_t rows_done = 0;  ///< Leading rows that are finished, also after an exception.
+  /// Whether an exception from the user's code asks to stop, and so is no failure.
+  bool (*is_interrupt)(const std::exception_ptr&) = nullptr;
 };
 
 /// The one driver of every learner: schema, validation, locking, interrupts and batch loops.
@@ -67,11 +70,14 @@ class Model {
   /// Validates rows of a bound table, with their labels and weights unless those are null.
   void check_rows(const Table& x, std::size_t first, std::size_t rows, const double* y,
                   const double* w, std::optional<Layout>& grown);
+  /// `check_rows` for a whole bound table. Returns the layout that it needs, if that is a new one.
+  std::optional<Layout> check_table(const Table& x, const double* y, const double* w,
+                                    const Batch& batch);
   void check_range(Row encoded, std::size_t row, const Layout& layout) const;
   void check_label(double y, double w, std::size_t row) const;
-  /// Learns a run of valid rows from `first`, at least one, and returns its length.
-  std::size_t learn_run(const Table& x, std::size_t first, const double* y, const double* w,
-                        double* forecasts);
+  /// Learns a run of 1 to `most` valid rows from `first`, and returns its length.
+  std::size_t learn_run(const Table& x, std::size_t first, std::size_t most, const double* y,
+                        const double* w, double* forecasts);
   /// The valid rows from `first`, copied into `storage` unless they can be used in place.
   Block encode_block(const Table& x, std::size_t first, std::size_t rows, const Layout& layout,
                      std::vector<double>& storage) const;

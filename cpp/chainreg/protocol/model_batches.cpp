@@ -1,39 +1,17 @@
 // The driver's batch loops. Each validates the whole table first, then works a block at a time.
 #include <algorithm>
-#include <array>
 #include <atomic>
-#include <chrono>
 #include <future>
 
 #include "chainreg/protocol/model.hpp"
 #include "chainreg/protocol/model_call.hpp"
+#include "chainreg/protocol/pacer.hpp"
 #include "chainreg/support/finite.hpp"
 
 namespace chainreg {
 namespace {
 
-constexpr std::size_t kBlockRows = 256;
-
-/// Calls the batch's `poll` when it is due, reading the clock once in `kBlockRows` rows.
-class Poller {
- public:
-  explicit Poller(const Batch& batch) : batch_(batch) {}
-
-  void after(std::size_t rows) {
-    rows_ += rows;
-    if (rows_ < kBlockRows || !batch_.poll) return;
-    rows_ = 0;
-    if (Clock::now() - last_ < std::chrono::milliseconds(50)) return;
-    batch_.poll();
-    last_ = Clock::now();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  const Batch& batch_;
-  std::size_t rows_ = 0;
-  Clock::time_point last_ = Clock::now();
-};
+constexpr std::size_t kBlockRows = Pacer::kLongestRun;
 
 }  // namespace
 
@@ -86,24 +64,31 @@ void Model::check_rows(const Table& x, std::size_t first, std::size_t rows, cons
   }
 }
 
+std::optional<Layout> Model::check_table(const Table& x, const double* y, const double* w,
+                                         const Batch& batch) {
+  Pacer pacer;
+  std::optional<Layout> grown;
+  for (std::size_t first = 0; first < x.rows; first += kBlockRows) {
+    check_rows(x, first, std::min(kBlockRows, x.rows - first), y, w, grown);
+    if (pacer.is_due_after(kBlockRows) && batch.poll) batch.poll();
+  }
+  return grown;
+}
+
 void Model::read(const Table& x, const BlockReader& reader, Batch& batch) {
   if (x.rows == 0) return;
   const Call call(*this);
-  Poller poller(batch);
   binding_.bind(x, schema_.layout, traits_);
   if (!batch.allow_absent) binding_.require_all(x, schema_.layout);
-  std::optional<Layout> grown;
-  for (std::size_t first = 0; first < x.rows; first += kBlockRows) {
-    check_rows(x, first, std::min(kBlockRows, x.rows - first), nullptr, nullptr, grown);
-    poller.after(kBlockRows);
-  }
+  std::optional<Layout> grown = check_table(x, nullptr, nullptr, batch);
+  Pacer pacer(traits_.calls_out);
 
   // An expert that was never learned counts in a forecast, at a place that depends on the other
   // newcomers in its row. So each row gets the layout that it would have alone.
   if (x.named && traits_.missing && !traits_.categories && grown &&
       grown->width() > schema_.layout.width()) {
     for (; batch.rows_done < x.rows; ++batch.rows_done) {
-      poller.after(1);
+      if (pacer.is_due_after(1) && batch.poll) batch.poll();
       if (grown) binding_.bind(x, schema_.layout, traits_);
       grown.reset();
       const Row row = check_row(x, batch.rows_done, grown);
@@ -119,13 +104,14 @@ void Model::read(const Table& x, const BlockReader& reader, Batch& batch) {
     std::vector<double> storage;
     try {
       while (!stop) {
-        const std::size_t first = next.fetch_add(kBlockRows);
+        const std::size_t run = pacer.run();
+        const std::size_t first = next.fetch_add(run);
         if (first >= x.rows) return;
-        const std::size_t rows = std::min(kBlockRows, x.rows - first);
+        const std::size_t rows = std::min(run, x.rows - first);
         reader(encode_block(x, first, rows, grown ? *grown : schema_.layout, storage), first);
         if (!polls) continue;
         batch.rows_done = first + rows;
-        poller.after(rows);
+        if (pacer.is_due_after(rows) && batch.poll) batch.poll();
       }
     } catch (...) {
       stop = true;
@@ -147,8 +133,8 @@ void Model::predict_many(const Table& x, double* forecasts, Batch& batch) {
       batch);
 }
 
-std::size_t Model::learn_run(const Table& x, std::size_t first, const double* y, const double* w,
-                             double* forecasts) {
+std::size_t Model::learn_run(const Table& x, std::size_t first, std::size_t most, const double* y,
+                             const double* w, double* forecasts) {
   if (w != nullptr && w[first] == 0) {
     std::optional<Layout> grown;
     forecasts[first] = learner_->predict(check_row(x, first, grown));
@@ -160,16 +146,17 @@ std::size_t Model::learn_run(const Table& x, std::size_t first, const double* y,
 
   // A category's encoding depends on the row before, so with categories a run is one row.
   const bool expands = layout.width() > layout.columns().size();
-  const std::size_t end = std::min(x.rows, first + (expands ? 1 : kBlockRows));
+  const std::size_t end = std::min(x.rows, first + (expands ? 1 : most));
   std::size_t last = first + 1;
   while (last < end && (w == nullptr || w[last] != 0) && !binding_.needs_growth(x, last, layout)) {
     ++last;
   }
   static const std::vector<double> kOnes(kBlockRows, 1.0);
+  const double* weights = w == nullptr ? kOnes.data() : w + first;
   std::vector<double> storage;
-  learner_->learn_block(encode_block(x, first, last - first, layout, storage), y + first,
-                        w == nullptr ? kOnes.data() : w + first, forecasts + first);
-  if (expands) schema_.observe(x, first, binding_, y[first], forecasts[first]);
+  learner_->learn_block(encode_block(x, first, last - first, layout, storage), y + first, weights,
+                        forecasts + first);
+  if (expands) schema_.observe(x, first, binding_, y[first], weights[0], forecasts[first]);
   n_rows_ += last - first;
   return last - first;
 }
@@ -177,13 +164,8 @@ std::size_t Model::learn_run(const Table& x, std::size_t first, const double* y,
 void Model::validate(const Table& x, const double* y, const double* w, Batch& batch) {
   if (x.rows == 0) return;
   const Call call(*this);
-  Poller poller(batch);
   binding_.bind(x, schema_.layout, traits_);
-  std::optional<Layout> grown;
-  for (std::size_t first = 0; first < x.rows; first += kBlockRows) {
-    check_rows(x, first, std::min(kBlockRows, x.rows - first), y, w, grown);
-    poller.after(kBlockRows);
-  }
+  check_table(x, y, w, batch);
 }
 
 void Model::progressive(const Table& x, const double* y, const double* w, double* forecasts,
@@ -191,17 +173,32 @@ void Model::progressive(const Table& x, const double* y, const double* w, double
   if (x.rows == 0) return;
   validate(x, y, w, batch);
   Call call(*this);
-  Poller poller(batch);
   binding_.bind(x, schema_.layout, traits_);
+  Pacer pacer(traits_.calls_out);
   std::size_t done = 0;
-  std::exception_ptr interrupt;  // keeps the rows learned, so it must not look like a failure
+  const auto learn_until_poll = [&] {
+    pacer.resume();
+    std::size_t row = done;
+    for (bool due = false; row < x.rows && !due;) {
+      const std::size_t rows = learn_run(x, row, pacer.run(), y, w, forecasts);
+      row += rows;
+      due = pacer.is_due_after(rows);
+    }
+    done = row;
+  };
+  // A failure in the user's code undoes the batch. An interrupt there undoes only the rows since
+  // the last poll.
+  std::exception_ptr interrupt;
   call.atomically([&] {
     while (done < x.rows && !interrupt) {
-      const std::size_t rows = learn_run(x, done, y, w, forecasts);
-      done += rows;
+      bool polling = false;
       try {
-        poller.after(rows);
+        call.atomically(learn_until_poll);
+        polling = true;
+        if (batch.poll && done < x.rows) batch.poll();
       } catch (...) {
+        if (!polling && !(batch.is_interrupt && batch.is_interrupt(std::current_exception())))
+          throw;
         interrupt = std::current_exception();
       }
     }

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kHeadroom = 0.125;  // on labels, so that no difference overflows
 constexpr double kLargestEffect = 1e308;
+constexpr double kLeastShare = 1e-300;
 constexpr double kRowsForFlag = 3;
 constexpr double kMemory = 1000;  // rows over which an effect follows drift
 
@@ -23,7 +24,7 @@ void Categories::encode(Tag category, double& effect, double* extra) const noexc
   for (std::size_t k = 0; k < flagged_.size(); ++k) extra[1 + k] = flagged_[k] == category ? 1 : 0;
 }
 
-void Categories::observe(Tag category, double y, double forecast) {
+void Categories::observe(Tag category, double y, double w, double forecast) {
   if (!index_.contains(category)) {
     if (tags_.size() == kCapacity) forget_rare();
     index_.emplace(category, tags_.size());
@@ -33,15 +34,18 @@ void Categories::observe(Tag category, double y, double forecast) {
     offsets_.push_back(0);
   }
   const std::size_t i = index_.at(category);
-  counts_[i] = std::min(counts_[i] + 1, kMemory);
   rows_ = std::min(rows_ + 1, kMemory);
+  weight_ += (w - weight_) / rows_;
+  const double share = std::clamp(w / weight_, kLeastShare, rows_);
+  counts_[i] = std::min(counts_[i] + share, kMemory);
+  const double inertia = (counts_[i] + 1) / share;
   labels_.add(y * kHeadroom);
   const double label = labels_.fenced(y * kHeadroom);
   // The first forecast knows no label, so its error would tie the effect to the labels' origin.
   const double error = rows_ > 1 ? label - forecast * kHeadroom : 0;
-  mean_ += (label - mean_) / rows_;
-  offsets_[i] += (label - mean_ - offsets_[i]) / (counts_[i] + 1);
-  effects_[i] = std::clamp(effects_[i] + error / (counts_[i] + 1), -kLargestEffect, kLargestEffect);
+  mean_ += (label - mean_) / (rows_ / share);
+  offsets_[i] += (label - mean_ - offsets_[i]) / inertia;
+  effects_[i] = std::clamp(effects_[i] + error / inertia, -kLargestEffect, kLargestEffect);
   if (counts_[i] >= kRowsForFlag && flagged_.size() < kFlags &&
       std::ranges::count(flagged_, category) == 0) {
     flagged_.push_back(category);
@@ -81,11 +85,13 @@ void Categories::visit(Archive& archive) {
   archive.array("highest", std::span(labels_.high), Archive::Floats::any);
   archive.array("flagged", flagged_);
   archive.value("rows", rows_);
+  archive.value("weight", weight_);
   archive.value("mean", mean_);
   if (!archive.loading()) return;
   reindex();
   archive.require(tags_.size() <= kCapacity && index_.size() == tags_.size(), "tags");
-  archive.require(std::ranges::all_of(counts_, [](double count) { return count >= 1; }), "counts");
+  archive.require(std::ranges::all_of(counts_, [](double count) { return count > 0; }), "counts");
+  archive.require(rows_ >= 0 && weight_ >= 0, "rows");
   archive.require(flagged_.size() <= kFlags, "flagged");
 }
 

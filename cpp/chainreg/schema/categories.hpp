@@ -29,8 +29,9 @@ class Categories {
 
   /// `extra` has `kCategorySlots` places.
   void encode(Tag category, double& effect, double* extra) const noexcept;
-  /// `forecast` was made from this row's encoding, before its label `y` was known.
-  void observe(Tag category, double y, double forecast);
+  /// `forecast` was made from this row's encoding, before its label `y` was known. The row counts
+  /// as `w` over the mean weight.
+  void observe(Tag category, double y, double w, double forecast);
 
   void visit(Archive& archive);
   [[nodiscard]] std::size_t nbytes() const noexcept;
@@ -48,6 +49,7 @@ class Categories {
   std::vector<Tag> flagged_;
   regressor::Extremes labels_;
   double rows_ = 0;
+  double weight_ = 0;  ///< The mean weight of a row.
   double mean_ = 0;
 };
 

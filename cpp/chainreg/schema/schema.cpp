@@ -87,11 +87,11 @@ void Schema::encode(const Table& table, std::size_t row, const Binding& binding,
 }
 
 void Schema::observe(const Table& table, std::size_t row, const Binding& binding, double y,
-                     double forecast) {
+                     double w, double forecast) {
   for (std::size_t c = 0; c < table.columns; ++c) {
     const double value = table.value(row, c);
     if (std::isnan(value) || layout.columns().at(binding[c]).kind != Kind::category) continue;
-    categories[binding[c]].observe(category_of(value, table.tag(row, c)), y, forecast);
+    categories[binding[c]].observe(category_of(value, table.tag(row, c)), y, w, forecast);
   }
 }
 

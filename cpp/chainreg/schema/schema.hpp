@@ -25,7 +25,7 @@ struct Schema {
               const Traits& traits, double* slots) const;
 
   /// Updates the categories of a row that has just been learned.
-  void observe(const Table& table, std::size_t row, const Binding& binding, double y,
+  void observe(const Table& table, std::size_t row, const Binding& binding, double y, double w,
                double forecast);
 
   void visit(Archive& archive);

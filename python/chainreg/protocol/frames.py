@@ -3,14 +3,17 @@
 from itertools import chain
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
 from chainreg._errors import input_error
+from chainreg._extras import needs_extra
 from chainreg._row import read_cells, time_tags
 from chainreg._values import REAL_KINDS, Array, Name, as_names
 from chainreg.protocol.tables import Table, blank_table, fill_column
+
+with needs_extra("frames"):
+    import narwhals as nw
 
 _OBJECTS_AT_ONCE = 1 << 16
 _SHORT = 10_000  # rows up to which one more copy costs less than a call for each column

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from chainreg._core import Model
 from chainreg._row import RowMethods
 from chainreg._values import Array, Name
-from chainreg.protocol.settings import as_count, as_features
+from chainreg.protocol.settings import as_count, as_features, require_one_order
 from chainreg.protocol.stateful import Stateful
 from chainreg.protocol.tables import TableLike, as_table, as_vector
 
@@ -47,6 +47,8 @@ class Learner(RowMethods, Stateful, abstract=True):
         self, core: Model, settings: Mapping[str, Any], features: Sequence[Name] | None
     ) -> None:
         features = as_features(features)
+        for name in ("metric", "x_range"):
+            require_one_order(name, settings.get(name), features)
         if features is not None:
             core.declare(features)
         self._attach(core)

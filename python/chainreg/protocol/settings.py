@@ -55,6 +55,19 @@ def as_features(value: Any) -> list[Name] | None:
     return as_names(value)
 
 
+def require_one_order(name: str, value: Any, features: list[Name] | None) -> None:
+    """Refuse a per-feature setting whose pandas labels are in another order than it is read in."""
+    parts = value if isinstance(value, list | tuple) else [value]
+    orders = [list(axis) for part in parts for axis in getattr(part, "axes", ())]
+    for labels in orders:
+        expected = features or orders[0]
+        if labels != expected and set(labels) == set(expected):
+            raise ValueError(
+                f"{name} is labeled in the order {labels!r:.60}, but is read in the order "
+                f"{expected!r:.60}; reorder it"
+            )
+
+
 def as_box(name: str, value: Any) -> list[tuple[float, float]]:
     """Return (low, high), each a scalar or one value a feature, as one range a feature."""
     try:

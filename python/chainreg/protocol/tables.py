@@ -36,7 +36,9 @@ def blank_table(rows: int, columns: int) -> tuple[Array, NDArray[np.uint64]]:
 def _is_series(cells: Any) -> bool:
     """Whether this is a column whose type says more than a NumPy array of its values would."""
     library = type(cells).__module__.partition(".")[0]
-    return library in ("pandas", "polars", "pyarrow") and getattr(cells, "ndim", 1) == 1
+    if library not in ("pandas", "polars", "pyarrow") or hasattr(type(cells), "columns"):
+        return False
+    return not isinstance(getattr(cells, "dtype", None), np.dtype)
 
 
 def fill_column(
@@ -145,7 +147,7 @@ def as_table(X: TableLike) -> Table:
 
         return from_frame(X)
     if hasattr(X, "__array__"):
-        if _is_series(X) and getattr(X, "dtype", None) != np.dtype(object):
+        if _is_series(X):
             return _from_columns([X], len(X), None)
         return _from_array(np.asarray(X))
     raise input_error(
