@@ -181,11 +181,14 @@ void add(double* regrets, const Advice& advice) {
   }
 }
 
-/// ln(1 + s) for s >= 0. Most rounds have a tiny s, whose series takes a third of the time.
-double log_one_plus(double s) {
-  if (s > 0x1p-9) return __builtin_log1p(s);
+/// factor * ln(1 + s) for s >= 0, and 0 for a rounding error below it. Most rounds have a tiny s,
+/// whose series takes a third of the time.
+double scaled_log_one_plus(double s, double factor) {
+  if (!(s > 0 && s < 0x1p-9)) return s > 0 ? factor * __builtin_log1p(s) : 0;
+  const double first = factor * s;
   const double s2 = s * s;
-  return s + s2 * ((s * (1.0 / 3) - 0.5) + s2 * ((s * 0.2 - 0.25) - s2 * (1.0 / 6)));
+  return (first * (1 - 0.5 * s) + (first * s2) * (1.0 / 3 - 0.25 * s)) +
+         (first * (0.2 - s * (1.0 / 6))) * (s2 * s2);
 }
 
 /// e^x - 1 for |x| <= 1/16, in half the time of the general exponential.
@@ -212,7 +215,7 @@ double mixability_gap(const double* earlier, double rate, const Advice& advice) 
       growth = simd::fma(inverse_total * load(advice.weights + i), expm1(exponent(i)), growth);
     }
     // Since sum w r = 0, only rounding could make this negative.
-    return log_one_plus(__builtin_fabs(simd::sum(growth))) * inverse_rate;
+    return scaled_log_one_plus(simd::sum(growth), inverse_rate);
   };
   if (all_small(rate, advice)) return gap_by([](Doubles x) { return small_expm1(x); });
   if (!any(advice, [&](auto i) { return exponent(i) > kSafeExponent; })) {
