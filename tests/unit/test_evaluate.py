@@ -1,13 +1,15 @@
 import itertools
+from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize
 
-from chainreg import MLPoly, evaluate
+from chainreg import MLPoly, Regressor, evaluate
 
 LOSSES = [{}, {"loss": "absolute"}, {"loss": "pinball", "quantile": 0.8}]
 
@@ -147,11 +149,37 @@ def test_a_delayed_forecast_sees_only_the_labels_that_have_come(delay):
     assert model.to_bytes() == whole.to_bytes()
 
 
-@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, dict])
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame,
+        pl.DataFrame,
+        pa.record_batch,
+        dict,
+        lambda columns: pd.DataFrame(columns).to_records(index=False),
+        lambda columns: iter(pl.DataFrame(columns).to_dicts()),
+    ],
+)
 def test_a_delay_takes_tables(table):
     X, y = experts(rows=30)
     named = evaluate.progressive(MLPoly(), table(dict(zip("abc", X.T, strict=True))), y, delay=2)
     assert_array_equal(named, evaluate.progressive(MLPoly(), X, y, delay=2))
+
+
+def test_a_delay_takes_categories_datetimes_and_late_features():
+    X, y = experts(rows=120)
+    rows = [
+        {"x": x, "shop": "abc"[t % 3], "at": datetime(2024, 1, 1) + timedelta(hours=t)}
+        | ({"late": late} if t > 40 else {})
+        for t, (x, late, _) in enumerate(X)
+    ]
+    model, by_row = Regressor(), Regressor()
+    for t, forecast in enumerate(evaluate.progressive(model, rows, y, delay=3)):
+        assert forecast == by_row.predict_one(rows[t])
+        if t >= 3:
+            by_row.learn_one(rows[t - 3], y[t - 3])
+    by_row.learn_many(rows[-3:], y[-3:])
+    assert model.to_bytes() == by_row.to_bytes()
 
 
 @pytest.mark.parametrize(
@@ -171,6 +199,8 @@ def test_a_delay_takes_tables(table):
         (lambda: evaluate.best_lipschitz([[1, 2]], [1], 1), "one dimension"),
         (lambda: evaluate.best_lipschitz([1], [1], -1), "lipschitz"),
         (lambda: evaluate.progressive(MLPoly(), [[1]], [1], delay=-1), "delay"),
+        (lambda: evaluate.progressive(MLPoly(), [[1]], [1, 2], delay=1), "1 rows"),
+        (lambda: evaluate.progressive(MLPoly, [[1]], [1]), "learner"),
         (lambda: evaluate.progressive(MLPoly(), [[1], [np.inf]], [1, 2], delay=1), "row 1"),
     ],
 )
