@@ -178,6 +178,24 @@ def test_predict_matches_a_positional_model_by_order(command):
     assert numbers(output) == model.predict_many(x).tolist()
 
 
+def test_a_positional_model_keeps_its_categories(command):
+    rows = [[1.0, "Oslo"], [2.0, "oslo"], [3.0, "NA"]]
+    model = chainreg.Regressor()
+    model.learn_many(rows * 20, [1, 5, 9] * 20)
+    model.save("m")
+    write("new.csv", [{"x": x, "site": site} for x, site in rows])
+    output = command("predict", "new.csv", "--model", "m").out
+    assert numbers(output) == model.predict_many(rows).tolist()
+
+
+def test_a_mixture_saved_from_python_runs_and_shows_its_members(command):
+    model = chainreg.Mixture([chainreg.Regressor(), chainreg.Regressor(seed=1)])
+    model.save("m")
+    assert numbers(command(*RUN, "--model", "m", "--predictions", "-").out) == loop(model, ROWS)
+    facts = json.loads(command("inspect", "m", "--json").out)
+    assert facts["weights"] == {f"{i} regressor": w for i, w in enumerate(model.weights)}
+
+
 def test_summary_holds_the_errors_of_the_forecasts(command):
     summary = json.loads(command(*RUN, "--json", "--predictions", "p.csv").out)
     labels = np.array([row["load"] for row in ROWS], dtype=float)

@@ -147,8 +147,8 @@ def test_a_failed_save_leaves_the_model_file_whole(start):
 @pytest.mark.parametrize(
     ("arguments", "unneeded"),
     [
-        (["--help"], {"pyarrow", "tqdm", "pandas", "matplotlib"}),
-        (["run", "data.csv", "--target", "y"], {"tqdm", "pandas", "matplotlib", "pyarrow.parquet"}),
+        (["--help"], {"pyarrow"}),
+        (["run", "data.csv", "--target", "y"], {"pyarrow.parquet"}),
     ],
 )
 def test_start_up_loads_only_what_is_needed(start, arguments, unneeded):
@@ -159,4 +159,4 @@ def test_start_up_loads_only_what_is_needed(start, arguments, unneeded):
     )
     loaded = set(start(*arguments, program=["probe.py"]).communicate()[0].split())
     assert "chainreg.command.cli" in loaded
-    assert not unneeded & loaded
+    assert not {*unneeded, "tqdm", "pandas", "narwhals", "scipy", "matplotlib"} & loaded

@@ -39,6 +39,12 @@ def plain_numbers(texts: pa.Array, mark: str, unit: str) -> pa.Array | None:
     return cast(pc.replace_substring(texts, ",", ".") if mark == "," else texts, pa.float64())
 
 
+def as_seconds(cells: pa.Array) -> pa.Array:
+    """Convert Arrow's times of day or durations."""
+    finest = pa.time64("us") if pa.types.is_time(cells.type) else pa.duration("us")
+    return pc.divide(cells.cast(finest, safe=False).view(pa.int64()).cast("f8", safe=False), 1e6)
+
+
 def as_dates(moments: pa.Array, clock: pa.Array | None = None) -> pa.Array:
     """Convert Arrow's dates or timestamps to `DATE`; the `clock` is by default their zone's."""
     moments = moments.cast(pa.timestamp("us", getattr(moments.type, "tz", None)), safe=False)

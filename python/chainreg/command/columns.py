@@ -112,7 +112,7 @@ class Column:
         if self.kind == "date" and _declared_kind(cells.type) == "date":
             return bulk.as_dates(cells)
         if self.kind == "time" and _declared_kind(cells.type) == "time":
-            return _seconds(cells)
+            return bulk.as_seconds(cells)
         if self.kind == "category":
             return self._categories(cells, batch, missing)
         if self.kind == "text":
@@ -169,7 +169,11 @@ class Column:
         self, cells: pa.Array, batch: Batch, missing: Missing, mark: str | None
     ) -> pa.Array:
         if (declared := _declared_kind(cells.type)) in ("number", "time"):
-            values = _seconds(cells) if declared == "time" else cells.cast(pa.float64(), safe=False)
+            values = (
+                bulk.as_seconds(cells)
+                if declared == "time"
+                else cells.cast(pa.float64(), safe=False)
+            )
         else:
             values = self._numbers_from_text(cells.cast(pa.string()), batch, missing, mark)
         if len(missing.numbers):
@@ -286,12 +290,6 @@ def _declared_kind(arrow_type: pa.DataType) -> str | None:
     if is_a.is_boolean(arrow_type):
         return "boolean"
     return "category" if is_a.is_dictionary(arrow_type) else None
-
-
-def _seconds(cells: pa.Array) -> pa.Array:
-    """Convert Arrow's times of day or durations."""
-    finest = pa.time64("us") if pa.types.is_time(cells.type) else pa.duration("us")
-    return pc.divide(cells.cast(finest, safe=False).view(pa.int64()).cast("f8", safe=False), 1e6)
 
 
 def _is_text(arrow_type: pa.DataType) -> bool:

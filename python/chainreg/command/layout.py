@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -80,12 +80,17 @@ class Layout:
     def __init__(
         self,
         saved: dict[str, Any],
-        features: dict[str, Column],
+        features: dict[str, Column] | list[Column],
         options: LayoutOptions,
         *,
         learning: bool,
     ) -> None:
-        """Take what `to_json` gave, or {}, and what the model itself tells of its features."""
+        """Take what `to_json` gave, or {}, and what the model itself tells of its features.
+
+        Those of a model without names are a list, which goes with the input's columns in order.
+        """
+        self._by_position = iter(features if isinstance(features, list) else ())
+        features = features if isinstance(features, dict) else {}
         self._options = options
         self._learning = learning
         self._saved_delimiter = self._delimiter = saved.get("delimiter")
@@ -190,7 +195,9 @@ class Layout:
             if self._is_resumed and batch.has_header:
                 say(f"new to the model: {listed(list(free))}")
             self._sources |= {name: name for name in free}
-            self.columns |= {name: self._configure(Column(name)) for name in free}
+            for name in free:
+                column = replace(next(self._by_position, Column(name)), name=name)
+                self.columns[name] = self._configure(column)
         if not self.columns:
             raise CommandError("the input has no column to forecast from")
         kept = (find_column(name, self._header) for name in self._options.keep)

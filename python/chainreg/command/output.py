@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from chainreg.command import bulk
 from chainreg.command.messages import CommandError
 
 _OTHER_FORMATS = (".gz", ".parquet", ".json", ".jsonl", ".xlsx")
@@ -122,6 +123,8 @@ class ForecastWriter:
 
 def _as_cells(column: pa.Array) -> pa.Array:
     """Quote cells for CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    if pa.types.is_duration(column.type):
+        column = bulk.as_seconds(column)
     cells = column.cast(pa.string()).fill_null("")
     is_formula = pc.and_not(
         pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _NUMBER)

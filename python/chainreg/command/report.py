@@ -9,6 +9,7 @@ import numpy as np
 from chainreg.command import models
 from chainreg.command.messages import listed, printable
 from chainreg.command.score import Score
+from chainreg.mixture import Mixture
 from chainreg.protocol import Learner
 
 TITLES = {"model": "model", "running_mean": "running mean", "last_label": "last label"}
@@ -58,7 +59,10 @@ def _shares(model: Learner) -> dict[str, dict[str, float]]:
     """Return the importances or the experts' weights, if the learner has any, largest first."""
     for key in ("importances", "weights") if model.n_rows else ():
         if (values := getattr(model, key, None)) is not None:
-            if not isinstance(values, dict):
+            if isinstance(model, Mixture):
+                names = (models.name_of(type(member)) for member in model.settings["learners"])
+                values = {f"{i} {name}": values[i] for i, name in enumerate(names)}
+            elif not isinstance(values, dict):
                 values = dict(zip(model.features or range(len(values)), values, strict=True))
             shares = {str(name): float(v) for name, v in values.items() if np.isfinite(v)}
             return {key: dict(sorted(shares.items(), key=lambda item: -item[1]))}

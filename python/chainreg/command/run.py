@@ -144,12 +144,15 @@ def _resume(model: Learner, options: LayoutOptions, *, learning: bool) -> tuple[
     saved = {} if is_positional else model.metadata.get(models.METADATA_KEY, {})
     try:
         known = saved.get("columns", {})
+        kinds = model._columns().kinds
+        keys = range(len(kinds)) if is_positional else features
         columns = {
-            str(name): _learned_elsewhere(model, str(name), kind)
-            for name, kind in zip(features, model._columns().kinds, strict=False)
-            if name not in known
+            str(key): _learned_elsewhere(model, key, kind, len(kinds))
+            for key, kind in zip(keys, kinds, strict=False)
+            if key not in known
         }
-        layout = Layout(saved, columns, options, learning=learning)
+        learned = list(columns.values()) if is_positional else columns
+        layout = Layout(saved, learned, options, learning=learning)
         baselines = Baselines(
             int(saved.get("count", 0)), float(saved.get("total", 0)), float(saved.get("last", 0))
         )
@@ -160,14 +163,17 @@ def _resume(model: Learner, options: LayoutOptions, *, learning: bool) -> tuple[
     return layout, baselines
 
 
-def _learned_elsewhere(model: Learner, name: str, kind: str) -> Column:
+def _learned_elsewhere(model: Learner, key: int | str, kind: str, width: int) -> Column:
     """Return a column that reads a file's cells as the model had them in Python."""
     if kind != "category":  # what it holds as a number may be a boolean or a time in the file
-        return Column(name, "date" if kind == "datetime" else None)
+        return Column(str(key), "date" if kind == "datetime" else None)
     # A marker such as NA is a category if the model tells it from a text that it never saw.
-    unseen, *forecasts = model.predict_many([{name: text} for text in ["\0", *MARKERS]])
+    rows: list[Any] = [{key: text} for text in ["\0", *MARKERS]]
+    if isinstance(key, int):
+        rows = [list(map(row.get, range(width))) for row in rows]
+    unseen, *forecasts = model.predict_many(rows)
     words = [text for text, value in zip(MARKERS, forecasts, strict=True) if value != unseen]
-    return Column(name, kind, categories=Categories(words, spellings=None))
+    return Column(str(key), kind, categories=Categories(words, spellings=None))
 
 
 def _prepare_plot(path: str) -> Callable[[Learner, Sample], None]:
