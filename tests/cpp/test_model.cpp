@@ -90,8 +90,8 @@ TEST_CASE("the calendar holds on both sides of 1970") {
 
 TEST_CASE("a full table of categories forgets the rare ones") {
   Categories categories;
-  for (int t = 0; t < 9; ++t) categories.observe(t % 2 == 0 ? 2 : 6, t % 2 == 0 ? 10 : -10, 0);
-  for (Tag id = 2; id < 3 * Categories::kCapacity; ++id) categories.observe(id << 2U | 2U, 1, 0);
+  for (int t = 0; t < 9; ++t) categories.observe(t % 2 == 0 ? 2 : 6, t % 2 == 0 ? 10 : -10, 1, 0);
+  for (Tag id = 2; id < 3 * Categories::kCapacity; ++id) categories.observe(id << 2U | 2U, 1, 1, 0);
   double frequent = 0;
   double rare = 1;
   std::array<double, kCategorySlots> flags{};

@@ -308,4 +308,4 @@ def test_a_labeled_setting_must_be_in_the_order_of_the_features():
     with pytest.raises(ValueError, match=r"labeled in the order \['a', 'b'\]"):
         chainreg.EllipsoidPacking(x_range=box, features=["b", "a"])
     with pytest.raises(ValueError, match="x_range is labeled"):
-        chainreg.DyadicChaining(x_range=(frame.min(), frame.max()[::-1]))
+        chainreg.DyadicChaining(x_range=(frame.min() - 99, frame.max()[::-1]))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "chainreg/support/buffer.hpp"
 
@@ -54,8 +55,10 @@ void Categories::observe(Tag category, double y, double w, double forecast) {
 
 void Categories::forget_rare() {
   std::vector<std::size_t> kept(tags_.size());
-  std::iota(kept.rbegin(), kept.rend(), 0);  // ties go to the newest
-  std::ranges::stable_sort(kept, std::greater{}, [this](std::size_t i) { return counts_[i]; });
+  std::iota(kept.begin(), kept.end(), 0);
+  // Ties go to the newest.
+  std::ranges::sort(kept, std::greater{},
+                    [this](std::size_t i) { return std::pair(counts_[i], i); });
   kept.resize(kCapacity / 2);
   std::ranges::sort(kept);
   for (std::size_t i = 0; i < kept.size(); ++i) {
