@@ -125,11 +125,11 @@ def _histogram_losses(x: Array, labels: Array, bins: int) -> Array:
 
 def worst_case() -> Result:
     """The worst regret against the best 1-Lipschitz fit in hindsight, over random labels of +-1 and
-    square waves of 1 to 256 periods: every number up to 64, and eight more.
+    square waves of 1 to 256 periods: every number up to 100, and four more.
 
     A histogram forecasts the running mean of each of its bins. Few bins lose on a wave, and many on
     the noise. At each T it gets the number of bins whose worst regret is least: any up to 100, by
-    which the noise alone costs more. It may thus dodge the waves where their periods are sparse.
+    which the noise alone costs more. With fewer waves, some number of bins dodges them all.
     """
     presets = ("paper", "practical")
     histograms, regrets, bounds = [], {p: [] for p in presets}, {p: [] for p in presets}

@@ -8,7 +8,7 @@ Array = NDArray[np.float64]
 GRID = 1024
 """The worst-case sequences keep x on a grid, so that the best Lipschitz fit is quick to find."""
 
-PERIODS = np.union1d(np.arange(1, 65), np.geomspace(64, 256, 9).round().astype(int))
+PERIODS = np.r_[1:101, 128, 160, 200, 256]
 """The numbers of periods of the square waves."""
 
 
