@@ -117,7 +117,8 @@ py::tuple estimate_gradients(py::handle x, py::handle y, const GradientOptions& 
   {
     const py::gil_scoped_release release;
     const auto scales =
-        standardize ? standard_scales(feature_spreads(samples)) : std::vector<double>(dim, 1);
+        standardize ? standard_scales(feature_variations(samples), options.bandwidth(samples))
+                    : std::vector<double>(dim, 1);
     estimate = gradient_outer_product(samples, scales, options, SignalPoll{});
     unscale(estimate.matrix, scales);
   }

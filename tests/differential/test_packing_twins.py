@@ -15,7 +15,7 @@ ROUNDING = 1e-12
 ROOT_OF_ROUNDING = 1e-7
 
 SEEDS = st.integers(0, 2**32)
-ORDERS = st.sampled_from(["random", "sorted", "repeated", "outlier"])
+ORDERS = st.sampled_from(["random", "sorted", "repeated", "outlier", "flag"])
 FLAGS = st.none() | st.booleans()
 PACKING = {
     "preset": st.sampled_from(["practical", "paper"]),
@@ -53,8 +53,11 @@ def stream(seed, order, dim, rows, boxed):
         X, y = X[np.argsort(X[:, 0])], y[np.argsort(X[:, 0])]
     elif order == "repeated":
         X = X[np.arange(rows) % 11]
+    elif order == "flag":
+        X = np.c_[0.6 * (X[:, 0] > 0.2), 0.7 * X[:, 1:]] if dim > 1 else X
     elif order == "outlier":
         X[np.arange(rows) != 9] /= 50
+        y[np.arange(rows) != 7] /= 50
     if not boxed:
         return X, y, None
     halves = 3.0 ** np.arange(dim)

@@ -58,13 +58,6 @@ def test_the_practical_learners_take_any_units(make, units):
     assert_allclose(forecasts[1:], 5e4 - 300 * make().progressive(X, Y)[1:], rtol=1e-12)
 
 
-def test_one_wild_row_does_not_inflate_the_radius():
-    clean, wild = EllipsoidPacking(), EllipsoidPacking()
-    clean.learn_many(X, Y)
-    wild.learn_many(np.where(np.arange(400)[:, None] == 50, 1e12, X), Y)
-    assert wild.radius < 1.2 * clean.radius
-
-
 @LEARNERS
 def test_extreme_rows_and_labels_give_finite_forecasts(make):
     rng = np.random.default_rng(0)

@@ -16,13 +16,14 @@ constexpr std::size_t kGradientsAtOnce = 256;
 /// The padding of the last tile, beyond the reach of any probe.
 constexpr double kFarAway = 1e120;
 
-/// Shows the samples in units of the bandwidth, about the first row, with labels about their mean.
+/// Shows the samples in units of the bandwidth, about their medians, with labels about their mean.
 class Tiler {
  public:
   Tiler(const Samples& samples, std::span<const double> scales, double bandwidth)
       : samples_(samples),
         dim_(samples.dim()),
         width_(Metric::padded(dim_)),
+        bulks_(column_bulks(samples.x, dim_)),
         columns_(dim_ * kTileSamples),
         rows_(width_ * kTileSamples),
         labels_(kTileSamples) {
@@ -34,7 +35,9 @@ class Tiler {
 
   void copy_sample(std::size_t i, double* z) const {
     const double* x = &samples_.x[i * dim_];
-    for (std::size_t k = 0; k < dim_; ++k) z[k] = (x[k] - samples_.x[k]) * factors_[k];
+    for (std::size_t k = 0; k < dim_; ++k) {
+      z[k] = std::clamp((x[k] - bulks_[k].median) * factors_[k], -kLargestScaled, kLargestScaled);
+    }
   }
 
   /// The tile of the samples from `first`, valid until the next call.
@@ -53,6 +56,7 @@ class Tiler {
   Samples samples_;
   std::size_t dim_;
   std::size_t width_;
+  std::vector<Bulk> bulks_;
   std::vector<double> factors_;
   double mean_ = 0;
   Buffer<double> columns_;
@@ -96,48 +100,17 @@ void add_gradient(const Site& site, std::span<double> gradient, GradientEstimate
 
 }  // namespace
 
+double GradientOptions::bandwidth(const Samples& samples) const noexcept {
+  const auto d = static_cast<double>(samples.dim());
+  return bandwidth_scale * std::pow(static_cast<double>(samples.size()), -1 / (2 * (d + 1)));
+}
+
 void GradientOptions::validate() const {
   require_constant("bandwidth_scale", bandwidth_scale);
   require_constant("step_scale", step_scale);
   require_constant("gate_radius", gate_radius);
   if (gate_count) require_constant("gate_count", *gate_count, 0);
   if (gradient_rows == 0U) throw std::invalid_argument("gradient_rows must be at least 1");
-}
-
-std::vector<double> feature_spreads(const Samples& samples) {
-  const std::size_t dim = samples.dim();
-  const auto n = static_cast<double>(samples.size());
-  std::vector<double> means(dim);  // about the first row
-  std::vector<double> spreads(dim);
-  for (std::size_t at = 0; at < samples.x.size(); at += dim) {
-    for (std::size_t k = 0; k < dim; ++k) means[k] += samples.x[at + k] - samples.x[k];
-  }
-  for (double& mean : means) mean /= n;
-  for (std::size_t at = 0; at < samples.x.size(); at += dim) {
-    for (std::size_t k = 0; k < dim; ++k) {
-      const double deviation = samples.x[at + k] - samples.x[k] - means[k];
-      spreads[k] += deviation * deviation;
-    }
-  }
-  for (double& spread : spreads) spread = std::sqrt(spread / n);
-  return spreads;
-}
-
-std::vector<double> standard_scales(std::span<const double> spreads) {
-  std::vector<double> scales;
-  scales.reserve(spreads.size());
-  const double root = std::sqrt(static_cast<double>(spreads.size()));
-  for (const double spread : spreads) {
-    scales.push_back(spread > 0 ? std::max(spread * root, kLeastScale) : kConstantScale);
-  }
-  return scales;
-}
-
-void unscale(std::span<double> matrix, std::span<const double> scales) {
-  const std::size_t dim = scales.size();
-  for (std::size_t i = 0; i < dim; ++i) {
-    for (std::size_t j = 0; j < dim; ++j) matrix[i * dim + j] /= scales[i] * scales[j];
-  }
 }
 
 GradientEstimate gradient_outer_product(const Samples& samples, std::span<const double> scales,
@@ -147,7 +120,7 @@ GradientEstimate gradient_outer_product(const Samples& samples, std::span<const 
   const std::size_t rows = std::min(options.gradient_rows.value_or(samples.size()), samples.size());
   const auto n = static_cast<double>(samples.size());
   const auto d = static_cast<double>(dim);
-  const double bandwidth = options.bandwidth_scale * std::pow(n, -1 / (2 * (d + 1)));
+  const double bandwidth = options.bandwidth(samples);
   GradientEstimate estimate{.matrix = std::vector<double>(dim * dim),
                             .bandwidth = bandwidth,
                             .step = options.step_scale * std::pow(bandwidth, 0.25),

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "chainreg/packing/samples.hpp"
+
 namespace chainreg {
 
 struct GradientOptions {
@@ -20,6 +22,7 @@ struct GradientOptions {
   /// The number of evenly spaced rows at which gradients are taken; by default all.
   std::optional<std::size_t> gradient_rows;
 
+  [[nodiscard]] double bandwidth(const Samples& samples) const noexcept;
   /// Throws std::invalid_argument, naming the option.
   void validate() const;
 };
@@ -32,32 +35,6 @@ struct GradientEstimate {
   double step = 0;
   double gate_count = 0;
 };
-
-/// Labeled rows, at least one; `x` is by rows.
-struct Samples {
-  std::span<const double> x;
-  std::span<const double> y;
-
-  [[nodiscard]] std::size_t size() const noexcept { return y.size(); }
-  [[nodiscard]] std::size_t dim() const noexcept { return x.size() / y.size(); }
-  [[nodiscard]] std::span<const double> row(std::size_t i) const noexcept {
-    return x.subspan(i * dim(), dim());
-  }
-};
-
-/// Each feature's standard deviation, exactly 0 for a constant one.
-std::vector<double> feature_spreads(const Samples& samples);
-
-/// With these limits a metric in the user's units stays within what `Metric` takes.
-inline constexpr double kLeastScale = 1e-49;
-inline constexpr double kConstantScale = 1e100;
-
-/// The scales that give the rows a spread of 1: each feature's own, times sqrt(d). A constant
-/// feature gets a huge one, so that in whatever units it later moves, it hardly counts.
-std::vector<double> standard_scales(std::span<const double> spreads);
-
-/// Turns a matrix of products of gradients, or a metric, from the coordinates x / scales to x.
-void unscale(std::span<double> matrix, std::span<const double> scales);
 
 /// Estimates E[grad f grad f'] in the coordinates x / scales, from gated central differences of a
 /// kernel regression (Kuzborskij and Cesa-Bianchi, 2017). O(m n d) for m gradient rows.

@@ -75,24 +75,29 @@ class Trial {
   Trial(const Samples& samples, std::span<const double> scales, const Axes& axes, std::size_t rows)
       : dim_(samples.dim()), labels_(samples.y.last(std::min(rows, samples.size()))) {
     const auto latest = samples.x.last(labels_.size() * dim_);
+    const std::vector<Bulk> bulks = column_bulks(latest, dim_);
     std::vector<double> z(dim_);
     points_.reserve(latest.size());
     for (std::size_t at = 0; at < latest.size(); at += dim_) {
-      for (std::size_t k = 0; k < dim_; ++k) z[k] = (latest[at + k] - latest[k]) / scales[k];
+      for (std::size_t k = 0; k < dim_; ++k) {
+        z[k] = std::clamp((latest[at + k] - bulks[k].median) / scales[k], -kLargestScaled,
+                          kLargestScaled);
+      }
       for (std::size_t i = 0; i < dim_; ++i) {
         points_.push_back(std::transform_reduce(z.begin(), z.end(), axes.axis(i).begin(), 0.0));
       }
     }
   }
 
+  /// Gives up once the loss is past `enough`.
   [[nodiscard]] double loss(std::vector<double> spectrum, PackingOptions options,
-                            double radius_scale) const {
+                            double radius_scale, double enough) const {
     options.radius_scale = radius_scale;
     Metric metric(spectrum, dim_);
     Packing packing({std::move(metric), std::move(spectrum)}, options);
     PackingWork work;
     double loss = 0;
-    for (std::size_t i = 0; i < labels_.size(); ++i) {
+    for (std::size_t i = 0; i < labels_.size() && loss <= enough; ++i) {
       const double error =
           packing.replay(Row(points_).subspan(i * dim_, dim_), labels_[i], work) - labels_[i];
       if (i >= labels_.size() / 2) loss += error * error;
@@ -118,11 +123,11 @@ void improve(std::span<const double> candidates, Loss loss_of, double& choice, d
 }
 
 std::vector<double> importances_of(std::span<const double> matrix, std::span<const double> scales,
-                                   std::span<const double> spreads) {
+                                   std::span<const Variation> variations) {
   const std::size_t dim = scales.size();
   std::vector<double> shares(dim);
   for (std::size_t k = 0; k < dim; ++k) {
-    shares[k] = std::sqrt(matrix[k * dim + k]) * (spreads[k] / scales[k]);
+    shares[k] = std::sqrt(matrix[k * dim + k]) * (variations[k].spread / scales[k]);
   }
   const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
   for (double& share : shares) share = total > 0 ? share / total : 1 / static_cast<double>(dim);
@@ -141,13 +146,15 @@ void MetricOptions::validate() const {
   if (trial_rows < 2) throw std::invalid_argument("trial_rows must be at least 2");
 }
 
-LearnedMetric learn_metric(const Samples& samples, std::span<const double> domain_scales,
+LearnedMetric learn_metric(Samples samples, std::span<const double> domain_scales,
                            double label_length, const MetricOptions& options,
                            const PackingOptions& packing) {
-  const std::vector<double> spreads = feature_spreads(samples);
-  const std::vector<double> scales = options.standardize
-                                         ? standard_scales(spreads)
-                                         : std::vector(domain_scales.begin(), domain_scales.end());
+  const auto labels = options.standardize ? tamed_labels(samples) : std::vector<double>{};
+  if (options.standardize) samples.y = labels;
+  const std::vector<Variation> variations = feature_variations(samples);
+  const std::vector<double> scales =
+      options.standardize ? standard_scales(variations, options.gradient.bandwidth(samples))
+                          : std::vector(domain_scales.begin(), domain_scales.end());
   const GradientEstimate estimate = gradient_outer_product(samples, scales, options.gradient);
   const Axes axes(estimate.matrix, samples.dim());
   const double unit = options.relative_spectrum ? axes.top() : label_length * label_length;
@@ -160,10 +167,11 @@ LearnedMetric learn_metric(const Samples& samples, std::span<const double> domai
   if (options.spectrum_powers.size() > 1 || options.radius_scales.size() > 1) {
     const Trial trial(samples, scales, axes,
                       std::max(options.trial_rows, samples.size() / kTrialShare));
+    double least = std::numeric_limits<double>::infinity();
     const auto loss = [&](double p, double s) {
-      return trial.loss(axes.spectrum(unit, p, floor), packing, s);
+      return trial.loss(axes.spectrum(unit, p, floor), packing, s, least);
     };
-    double least = loss(power, scale);
+    least = loss(power, scale);
     improve(options.spectrum_powers, [&](double p) { return loss(p, scale); }, power, least);
     improve(options.radius_scales, [&](double s) { return loss(power, s); }, scale, least);
   }
@@ -173,7 +181,7 @@ LearnedMetric learn_metric(const Samples& samples, std::span<const double> domai
   unscale(matrix, scales);
   return {.geometry = {Metric(matrix, samples.dim()), std::move(spectrum)},
           .radius_scale = scale,
-          .importances = importances_of(estimate.matrix, scales, spreads),
+          .importances = importances_of(estimate.matrix, scales, variations),
           .gate_fraction = estimate.gate_fraction};
 }
 

@@ -13,7 +13,8 @@ namespace chainreg {
 /// they become mu^power + n^-floor_exponent, over the largest of those.
 struct MetricOptions {
   GradientOptions gradient;
-  /// Whether the coordinates are the rows' own standard ones, and not the domain's.
+  /// Whether the coordinates are the rows' own standard ones, and not the domain's, and wild
+  /// labels are pulled in.
   bool standardize = false;
   /// Whether mu is first divided by its largest value.
   bool relative_spectrum = false;
@@ -40,7 +41,7 @@ struct LearnedMetric {
 
 /// Learns the metric of the next phase. The domain's coordinates are x / domain_scales, and its
 /// labels y / label_length.
-LearnedMetric learn_metric(const Samples& samples, std::span<const double> domain_scales,
+LearnedMetric learn_metric(Samples samples, std::span<const double> domain_scales,
                            double label_length, const MetricOptions& options,
                            const PackingOptions& packing);
 

@@ -10,13 +10,6 @@
 #include "chainreg/packing/settings.hpp"
 
 namespace chainreg {
-namespace {
-
-/// A row moves the running spread as if it were at most this many spreads from the mean, so that
-/// one wild value cannot inflate the radius for good.
-constexpr double kOutlierSpreads = 10;
-
-}  // namespace
 
 void PackingOptions::validate() const {
   require_constant("radius_scale", radius_scale);
@@ -61,9 +54,7 @@ Packing::Packing(Geometry geometry, const PackingOptions& options)
       index_(std::move(geometry.metric), Copies::kNotExpected),  // a copy is within any radius
       spectrum_(std::move(geometry.spectrum)),
       unit_(geometry.unit),
-      schedule_(spectrum_, options.radius_rule, options.radius_power),
-      mean_(index_.dim()),
-      offsets_(index_.metric().padded_dim()) {}
+      schedule_(spectrum_, options.radius_rule, options.radius_power) {}
 
 double Packing::forecast(Row x, PackingWork& work) const {
   work.nearest = index_.nearest(x, work.scratch);
@@ -73,7 +64,7 @@ double Packing::forecast(Row x, PackingWork& work) const {
 
 bool Packing::update(Row x, double y, PackingWork& work) {
   ++rounds_;
-  if (options_.follow_spread) track_spread(x);
+  if (options_.follow_spread) spread_.offer(x, rounds_, index_.metric());
   if (!labels_.empty() && std::sqrt(work.nearest.squared_distance) <= radius()) {
     Labels& labels = labels_[work.nearest.index];
     labels.sum += y;
@@ -91,27 +82,9 @@ double Packing::replay(Row x, double y, PackingWork& work) {
   return work.forecast;
 }
 
-/// Welford's recurrence in the M-norm.
-void Packing::track_spread(Row x) {
-  if (rounds_ == 1) {
-    std::ranges::copy(x, mean_.begin());
-    return;
-  }
-  const auto t = static_cast<double>(rounds_);
-  double squared = index_.metric().squared_distance(x.data(), mean_.data(), offsets_.data());
-  double step = 1 / t;
-  const double limit = kOutlierSpreads * kOutlierSpreads * scatter_ / (t - 1);
-  if (scatter_ > 0 && squared > limit) {
-    step *= std::sqrt(limit / squared);
-    squared = limit;
-  }
-  scatter_ += std::max(squared, 0.0) * ((t - 1) / t);
-  for (std::size_t k = 0; k < x.size(); ++k) mean_[k] += (x[k] - mean_[k]) * step;
-}
-
 double Packing::radius() const noexcept {
   const auto t = static_cast<double>(std::max<std::size_t>(rounds_, 1));
-  const double unit = options_.follow_spread ? std::sqrt(scatter_ / t) : unit_;
+  const double unit = options_.follow_spread ? spread_.value() : unit_;
   return options_.radius_scale * unit * schedule_.radius(t);
 }
 
@@ -140,14 +113,11 @@ void Packing::visit(const Archive& archive) {
   archive.array("counts", label_counts, sums.size());
   archive.array("centers", centers, sums.size() * index_.dim());
   archive.value("rounds", rounds_);
-  archive.array("mean", mean_, index_.dim());
-  archive.value("scatter", scatter_);
+  if (options_.follow_spread) spread_.visit(archive, rounds_, index_.dim());
   if (!archive.loading()) return;
 
   archive.require(std::ranges::all_of(centers, is_measurable), "centers");
-  archive.require(std::ranges::all_of(mean_, is_measurable), "mean");
   archive.require(rounds_ >= sums.size() && (rounds_ == 0) == sums.empty(), "rounds");
-  archive.require(scatter_ >= 0, "scatter");
   for (std::size_t i = 0; i < sums.size(); ++i) {
     archive.require(label_counts[i] >= 1, "counts");
     archive.require(is_measurable(sums[i] / label_counts[i] / 2), "sums");
@@ -157,7 +127,7 @@ void Packing::visit(const Archive& archive) {
 }
 
 std::size_t Packing::nbytes() const noexcept {
-  return index_.nbytes() + schedule_.nbytes() + bytes_of(spectrum_, labels_, mean_, offsets_);
+  return index_.nbytes() + schedule_.nbytes() + spread_.nbytes() + bytes_of(spectrum_, labels_);
 }
 
 }  // namespace chainreg

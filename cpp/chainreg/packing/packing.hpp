@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "chainreg/packing/radius_schedule.hpp"
+#include "chainreg/packing/sampled_spread.hpp"
 #include "chainreg/protocol/learner.hpp"
 #include "chainreg/search/center_index.hpp"
 
@@ -15,7 +16,7 @@ struct PackingOptions {
   double radius_scale = 1;
   /// The power of the balanced rule.
   double radius_power = 1;
-  /// Whether the radius is in units of the rows' running spread, and not of the domain's radius.
+  /// Whether the radius is in units of the rows' spread, and not of the domain's radius.
   bool follow_spread = false;
   /// Whether a new center counts the forecast for its first row as a label.
   bool prior = false;
@@ -83,8 +84,6 @@ class Packing {
     double count;
   };
 
-  void track_spread(Row x);
-
   PackingOptions options_;
   CenterIndex index_;
   std::vector<double> spectrum_;
@@ -92,9 +91,7 @@ class Packing {
   RadiusSchedule schedule_;
   std::vector<Labels> labels_;
   std::size_t rounds_ = 0;
-  std::vector<double> mean_;
-  double scatter_ = 0;      // the sum of the rows' squared distances to their mean
-  Buffer<double> offsets_;  // scratch
+  SampledSpread spread_;
 };
 
 }  // namespace chainreg

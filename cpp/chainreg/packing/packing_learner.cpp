@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "chainreg/packing/gradient_outer_product.hpp"
+#include "chainreg/packing/samples.hpp"
 #include "chainreg/support/text.hpp"
 
 namespace chainreg {

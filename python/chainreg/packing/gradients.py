@@ -47,8 +47,8 @@ def gradient_outer_product(
     gate_radius, gate_count: A difference counts if both of its ends have `gate_count` rows within
         `gate_radius` times h; 0.5 and "paper", which is 2 d ln(2 n) / 1 and 5.
     gradient_rows: At how many evenly spaced rows gradients are taken; "all" / 200.
-    standardize: Whether to work on features scaled to a variance of 1 / d, and map the matrix
-        back; False / True. Without it, X should lie in the unit ball.
+    standardize: Whether to work on features scaled to a variance of 1 / d (wild values
+        aside), and map the matrix back; False / True. Without it, X should lie in the unit ball.
 
     >>> import numpy as np
     >>> X = np.random.default_rng(0).normal(size=(2000, 3))

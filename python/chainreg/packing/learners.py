@@ -70,7 +70,7 @@ class EllipsoidPacking(PackingLearner):
         (0, 1), and "practical" needs neither.
     radius_rule: "paper", t^(-1 / (1 + effective rank)) / "balanced", which only falls.
     radius_scale, radius_power: A factor on the radius, and the balanced rule's power; 1.
-    follow_spread: Whether the radius is in units of the rows' running spread; False / True.
+    follow_spread: Whether the radius is in units of the rows' spread; False / True.
     prior: Whether a new center counts its row's forecast as a label; False / True.
 
     >>> model = EllipsoidPacking(preset="paper")

@@ -45,14 +45,45 @@ def override(preset: dict[str, Any], keywords: dict[str, Any]) -> dict[str, Any]
     return preset | {name: value for name, value in keywords.items() if value is not None}
 
 
+def _bulk(column: Array) -> tuple[float, float]:
+    """Return the median of 251 evenly spaced values, and the deviation past which one is wild."""
+    count = min(len(column), 251)
+    judged = column[np.arange(count) * len(column) // count]
+    median = np.quantile(judged, 0.5, method="lower")
+    deviations = np.abs(judged[judged != median] - median)
+    reach = 8 * np.quantile(deviations, 0.75, method="lower") if len(deviations) else math.inf
+    return float(median), float(reach)
+
+
+def tamed(y: Array) -> Array:
+    """Return the labels with the wild ones pulled in."""
+    median, reach = _bulk(y)
+    return np.asarray(np.clip(y, median - reach, median + reach))
+
+
+def _deviations(column: Array) -> Array:
+    """Return the deviations from the median of the values that are not wild."""
+    median, reach = _bulk(column)
+    return np.asarray(column[np.abs(column - median) <= reach] - median)
+
+
 def spreads(X: Array) -> Array:
-    """Return each feature's standard deviation, exactly 0 if it is constant."""
-    return np.asarray(np.std(X - X[0], axis=0))
+    """Return each feature's standard deviation without its wild values; 0 if it is constant."""
+    return np.array([_deviations(column).std() for column in X.T])
 
 
-def standard_scales(X: Array) -> Array:
-    """Return the scales that give the rows a spread of 1, and a constant feature no weight."""
-    return np.where(spreads(X) > 0, spreads(X) * math.sqrt(X.shape[1]), 1e100)
+def _bandwidth(X: Array, scale: float) -> float:
+    return float(scale * len(X) ** (-1 / (2 * (X.shape[1] + 1))))
+
+
+def standard_scales(X: Array, bandwidth_scale: float) -> Array:
+    """Return the scales that give the rows a spread of 1, and a constant feature no weight.
+
+    They also bring the median's nearest other value within the bandwidth of it.
+    """
+    spacings = np.array([min(abs(v[v != 0]), default=0) for v in map(_deviations, X.T)])
+    least = spacings / _bandwidth(X, bandwidth_scale)
+    return np.where(spreads(X) > 0, np.maximum(spreads(X) * math.sqrt(X.shape[1]), least), 1e100)
 
 
 def gradient_outer_product(
@@ -64,10 +95,12 @@ def gradient_outer_product(
     labels = labels - labels[0]
     rows = np.asarray(X, dtype=float).reshape(len(labels), -1)
     n, d = rows.shape
-    scales = standard_scales(rows) if constants["standardize"] else np.ones(d)
-    rows = (rows - rows[0]) / scales
+    scales = np.ones(d)
+    if constants["standardize"]:
+        scales = standard_scales(rows, constants["bandwidth_scale"])
+    rows = (rows - np.median(rows, axis=0)) / scales
 
-    h = constants["bandwidth_scale"] * n ** (-1 / (2 * (d + 1)))
+    h = _bandwidth(rows, constants["bandwidth_scale"])
     step = constants["step_scale"] * h**0.25
     count = constants["gate_count"]
     count = 2 * d * math.log(2 * n) if count == "paper" else count

@@ -50,7 +50,8 @@ class _Packing:
         self.index = CenterIndex(metric / top / np.outer(scales, scales))
         self.labels: list[list[float]] = []
         self.constants = constants
-        self.t, self.mean, self.scatter = 0, np.zeros(len(scales)), 0.0
+        self.sample: list[Array] = []
+        self.t, self.spread = 0, 0.0
 
     def predict(self, x: Array, opening: float) -> float:
         return float(np.mean(self.labels[self.index.nearest(x)[0]])) if self.labels else opening
@@ -58,7 +59,7 @@ class _Packing:
     def learn(self, x: Array, y: float, opening: float) -> Array:
         """Return the center that took the label."""
         self.t += 1
-        self._track_spread(x)
+        self._sample(x)
         if self.labels:
             center, distance = self.index.nearest(x)
             if distance <= self.radius():
@@ -75,15 +76,22 @@ class _Packing:
             self.learn(x, label, label)
         return np.array(forecasts)
 
-    def _track_spread(self, x: Array) -> None:
-        """Welford's recurrence, with each row pulled in to 10 spreads from the mean."""
-        offset = x - self.mean
-        squared = offset @ self.index.metric @ offset
-        limit = 100 * self.scatter / (self.t - 1) if self.scatter > 0 else math.inf
-        self.mean = self.mean + offset / self.t * (
-            math.sqrt(limit / squared) if squared > limit else 1
-        )
-        self.scatter += min(squared, limit) * (self.t - 1) / self.t
+    def _sample(self, x: Array) -> None:
+        """Keep a reservoir of 64 rows, with frac(t^2 * golden ratio) for the uniform number."""
+        uniform = self.t**2 * 0x9E3779B97F4A7C15 % 2**64 / 2**64
+        slot = self.t - 1 if self.t <= 64 else int(uniform * self.t)
+        if slot < 64:
+            self.sample[slot : slot + 1] = [x]
+            if self.t < 8 or slot % 8 == 7:
+                self.spread = self._spread()
+
+    def _spread(self) -> float:
+        """From the gaps between the sample's neighbors, up to 10 times the median nonzero one."""
+        gaps = np.array([v @ self.index.metric @ v for v in np.diff(self.sample, axis=0)])
+        if not gaps.any():
+            return 0.0
+        median = np.quantile(gaps[gaps > 0], 0.5, method="lower")
+        return math.sqrt(gaps[gaps <= 10**2 * median].mean() / 2)
 
     def radius(self) -> float:
         t = max(self.t, 1)
@@ -91,7 +99,7 @@ class _Packing:
             radius = theory.packing_radius(self.spectrum, t)
         else:
             radius = theory.balanced_radius(self.spectrum, t, self.constants["radius_power"])
-        unit = math.sqrt(self.scatter / t) if self.constants["follow_spread"] else 1
+        unit = self.spread if self.constants["follow_spread"] else 1
         return float(self.constants["radius_scale"] * unit * radius)
 
 
@@ -225,10 +233,13 @@ class LearnedMetricPacking(_PackingTwin):
 
     def _start_phase(self, X: Array, y: Array) -> None:
         constants, (n, d) = self._constants, X.shape
-        scales = gradients.standard_scales(X) if constants["standardize"] else self._scales(d)
+        scales = self._scales(d)
+        if constants["standardize"]:
+            scales = gradients.standard_scales(X, constants["bandwidth_scale"])
         keywords = {name: constants[name] for name in gradients.PRESETS["paper"]}
         keywords["standardize"] = False
-        estimate = gradients.gradient_outer_product(X / scales, y, **keywords)
+        tamed = gradients.tamed(y) if constants["standardize"] else y
+        estimate = gradients.gradient_outer_product(X / scales, tamed, **keywords)
         shares = np.sqrt(np.diag(estimate.matrix)) * gradients.spreads(X) / scales
         self.importances = shares / shares.sum() if shares.any() else np.full(d, 1 / d)
         self.gate_fraction = estimate.gate_fraction
@@ -247,7 +258,7 @@ class LearnedMetricPacking(_PackingTwin):
             rows = min(n, max(constants["trial_rows"], n // 8))
             winner, least = candidates[0], math.inf
             for candidate in candidates if len(candidates) > 1 else []:
-                errors = start(*candidate).replay(X[-rows:], y[-rows:]) - y[-rows:]
+                errors = start(*candidate).replay(X[-rows:], tamed[-rows:]) - tamed[-rows:]
                 if (loss := np.sum(errors[rows // 2 :] ** 2)) < least * (1 - 1e-9):
                     winner, least = candidate, loss
             return winner
