@@ -69,8 +69,9 @@ def packing_regret() -> Result:
 def gradient_estimate() -> Result:
     """The same function for d = 2; means over 5 seeds. The error is the spectral norm of
     (estimate - G) over that of G. To save time, the paper's estimator takes gradients at 2,000 of
-    the rows. Its bandwidth shrinks as n^(-1/6) and its step as n^(-1/24), so at these n it is
-    still far too small. The direction, which is what a metric needs, converges sooner.
+    the rows. Its bandwidth shrinks as n^(-1/6) and its step as n^(-1/24), so at these n the
+    estimate is still near 0, and this run does not show its consistency. The direction, which is
+    what a metric needs, converges sooner.
     """
     sizes = np.geomspace(1e3, 3e5, 6).round().astype(int)
     settings = {"paper": {"preset": "paper", "gradient_rows": 2000}, "practical": {}}
@@ -80,9 +81,8 @@ def gradient_estimate() -> Result:
         size = np.mean((LIPSCHITZ * np.cos(4 * data.X @ data.direction)) ** 2)
         estimate = gradient_outer_product(data.X, data.y, **keywords)
         gap = estimate.matrix - size * np.outer(data.direction, data.direction)
-        angle = (
-            data.degrees_off(estimate.matrix) if estimate.matrix.any() else 45.0
-        )  # a blind guess
+        blind_guess = 45.0
+        angle = data.degrees_off(estimate.matrix) if estimate.matrix.any() else blind_guess
         return [np.linalg.norm(gap, 2) / size, angle, estimate.gate_fraction]
 
     means = {
@@ -94,7 +94,11 @@ def gradient_estimate() -> Result:
         curves = [Curve(name, sizes, values[column]) for name, values in means.items()]
         return Panel(title, "rows n", y_label, curves, y_scale=y_scale)
 
-    angle = means["practical"][1][-1]
+    def ends(errors: np.ndarray) -> str:
+        return f"{errors[0]:.3f} at n = 1,000, {errors[-1]:.3f} at 300,000"
+
+    (paper, paper_angles, _), (practical, angles, _) = means.values()
+    angle = angles[-1]
     return Result(
         "The estimated gradient outer product, d = 2",
         [
@@ -103,13 +107,15 @@ def gradient_estimate() -> Result:
             panel(2, "Gates", "share that opened", "linear"),
         ],
         [
-            *(
-                Finding(
-                    f"The error of the {name} estimate falls with n",
-                    f"{errors[0]:.3f} at n = 1,000, {errors[-1]:.3f} at 300,000",
-                    slope(sizes, errors) < 0,
-                )
-                for name, (errors, *_) in means.items()
+            Finding(
+                "The practical estimate's error falls with each step in n, and by half in all",
+                ends(practical),
+                np.all(np.diff(practical) < 0) and practical[-1] < practical[0] / 2,
+            ),
+            Finding(
+                "The paper's estimate is far from converged at these n; only its direction nears w",
+                f"error {ends(paper)}; {paper_angles[-1]:.0f} degrees off at 300,000",
+                paper.min() > 0.9 and paper_angles[-1] < paper_angles[0] / 3,
             ),
             Finding(
                 "The practical estimate finds w", f"{angle:.1f} degrees off at 300,000", angle < 3

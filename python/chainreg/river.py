@@ -21,6 +21,14 @@ def _renamed(x: Mapping[Hashable, Any]) -> dict[Any, Any]:
     return {k if isinstance(k, str | int | np.integer) else repr(k): v for k, v in x.items()}
 
 
+def _table(X: Any) -> Any:
+    """Return a frame as it is, or as a dict of columns if a name is foreign."""
+    names = _renamed({name: name for name in getattr(X, "columns", ())})
+    if all(ours is theirs for ours, theirs in names.items()):
+        return X
+    return {ours: X[theirs] for ours, theirs in names.items()}
+
+
 class Regressor(base.Regressor):
     """A chainreg learner for River's pipelines, ensembles and evaluation.
 
@@ -51,12 +59,12 @@ class Regressor(base.Regressor):
 
     def predict_many(self, X: Any) -> Any:
         """Return the forecasts as a series of the frame's kind. A lacking column is missing."""
-        forecasts = self.learner.predict_many(X, allow_absent=True)
+        forecasts = self.learner.predict_many(_table(X), allow_absent=True)
         return to_native_series(forecasts, name=None, like=into_frame(X))
 
     def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
         """Learn the rows of a frame, in order."""
-        self.learner.learn_many(X, y, w)
+        self.learner.learn_many(_table(X), y, w)
 
     def clone(
         self, new_params: dict[str, Any] | None = None, include_attributes: bool = False

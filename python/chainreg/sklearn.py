@@ -110,6 +110,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise ValueError("Regressor requires y to be passed, but the target y is None")
         labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, input_name="y")
+        if np.isscalar(sample_weight):
+            sample_weight = np.full(len(labels), sample_weight)
         self.learner_.learn_many(self._rows(X, reset=reset), labels, sample_weight)
 
     def _rows(self, X: Any, *, reset: bool) -> Any:

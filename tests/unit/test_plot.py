@@ -87,6 +87,23 @@ def test_each_ellipse_lies_at_the_radius_in_the_metric(ax, stream):
     np.testing.assert_allclose(squares, model.radius**2)
 
 
+def test_a_wild_value_does_not_squash_the_picture(stream):
+    X, y = stream[0].copy(), stream[1]
+    X[0, 1] = -9999
+    model = trained(chainreg.LearnedMetricPacking(), X, y)
+    for ax in (
+        plot.fit(model, X, y, ax=Figure().add_subplot()),
+        plot.centers(model, ax=Figure().add_subplot()),
+    ):
+        assert ax.get_xlabel() == "feature 1"  # the most important
+        assert ax.get_xlim() == pytest.approx((0, 1), abs=0.15)
+
+
+def test_a_learned_packings_spectrum_is_free_of_units(ax, stream):
+    model = trained(chainreg.LearnedMetricPacking(), stream[0] * [1e6, 1, 1e-6], stream[1])
+    np.testing.assert_allclose(plot.spectrum(model, ax=ax).lines[0].get_ydata(), model.spectrum)
+
+
 def test_spectrum_with_spreads_is_free_of_units(ax, stream):
     X, y = stream
     for table in (X, X * [1024, 1, 1 / 64]):

@@ -113,3 +113,13 @@ def test_bad_input_is_refused_and_changes_nothing():
     with pytest.raises(TypeError, match="label"):
         model.learn_one({"a": 1.0}, "high")
     assert model.learner.to_bytes() == chainreg.Regressor().to_bytes()
+
+
+def test_foreign_column_names_are_the_keys_of_rows(frame, y):
+    frame.columns = pd.MultiIndex.from_product([["x"], range(3)])
+    batched, looped = Regressor(), Regressor()
+    batched.learn_many(frame, y)
+    rows = frame.to_dict("records")
+    for row, label in zip(rows, y, strict=True):
+        looped.learn_one(row, label)
+    assert batched.predict_many(frame).tolist() == [looped.predict_one(row) for row in rows]

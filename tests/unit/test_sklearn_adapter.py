@@ -115,3 +115,9 @@ def test_bad_settings_are_named(X, y):
         Regressor("forest").fit(X, y)
     with pytest.raises(TypeError, match="centres"):
         Regressor().set_params(learner__centres=8)
+
+
+def test_one_number_weighs_every_row(X):
+    y = np.arange(len(X)) % 7
+    one, each = (Regressor().fit(X, y, weight).predict(X) for weight in (2, np.full(len(X), 2)))
+    np.testing.assert_array_equal(one, each)

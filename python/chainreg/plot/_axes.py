@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
+from numpy.typing import NDArray
 
-from chainreg._values import Name
+from chainreg._values import Array, Name
+from chainreg.protocol import Learner
 
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Text properties under which a name such as "$ per $" is never read as a formula."""
 
 _LONGEST_NAME = 32
+_WILD_WIDTHS = 3
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -42,6 +46,20 @@ def count_rows_along(ax: Axes) -> None:
     ax.set_xlim(left=0)
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def is_in_bulk(values: Array) -> NDArray[np.bool_]:
+    """Mark the values that are neither NaN nor so wild that they would squash the others."""
+    low, high = np.nanquantile(values, [0.05, 0.95], method="nearest")
+    margin = _WILD_WIDTHS * (high - low) if high > low else np.inf
+    return np.asarray((low - margin <= values) & (values <= high + margin))
+
+
+def by_importance(model: Learner, names: list[Name]) -> list[Name]:
+    """Sort features from the most important; a model without importances leaves their order."""
+    shares = getattr(model, "importances", {}) if model.n_rows else {}
+    shares = shares if isinstance(shares, dict) else dict(enumerate(shares))
+    return sorted(names, key=lambda name: -shares.get(name, 0.0))
 
 
 def shown_by(model: object, attribute: str) -> Any:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from chainreg._values import Array, Name
 from chainreg.evaluate._inputs import checked
 from chainreg.plot import _rows
-from chainreg.plot._axes import PLAIN, add_legend, axes_or_new, caption
+from chainreg.plot._axes import PLAIN, add_legend, axes_or_new, by_importance, caption, is_in_bulk
 from chainreg.protocol import Learner
 from chainreg.protocol.tables import TableLike
 
@@ -35,14 +35,6 @@ def _typical(cells: list[Any]) -> Any:
     if not present:
         return None
     return statistics.median_low(present) if _is_numeric(present) else statistics.mode(present)
-
-
-def _most_important(model: Learner, candidates: list[Name]) -> Name:
-    shares = getattr(model, "importances", None) if model.n_rows else None
-    if shares is None:
-        return candidates[0]
-    shares = shares if isinstance(shares, dict) else dict(enumerate(shares))
-    return max(candidates, key=lambda name: shares.get(name, 0.0))
 
 
 def fit(
@@ -71,7 +63,7 @@ def fit(
     numeric = [k for k, cells in columns.items() if (p := _present(cells)) and _is_numeric(p)]
     if not numeric or (feature is not None and feature not in numeric):
         raise ValueError(f"feature must be one of the numeric columns {numeric!r:.200}")
-    feature = _most_important(model, numeric) if feature is None else feature
+    feature = by_importance(model, numeric)[0] if feature is None else feature
     typical = {name: _typical(cells) for name, cells in columns.items()}
 
     def along(values: Array) -> list[Any]:
@@ -79,7 +71,8 @@ def fit(
         return rows if named else [list(row.values()) for row in rows]
 
     x = np.array([cell if _present([cell]) else np.nan for cell in columns[feature]], np.float64)
-    grid = np.linspace(np.nanmin(x), np.nanmax(x), _GRID_POINTS)
+    shown = is_in_bulk(x)
+    grid = np.linspace(x[shown].min(), x[shown].max(), _GRID_POINTS)
     curve = model.predict_many(along(grid))
     intervals = getattr(model, "predict_interval_many", None)
     band = None if intervals is None else intervals(along(grid), coverage)
@@ -92,8 +85,8 @@ def fit(
         shade = ax.fill_between(grid, *band, color="C0", alpha=0.25, linewidth=0)
         drawn[f"{100 * coverage:g}% interval"] = shade
     if labels is not None:
-        name = "labels" if len(columns) == 1 else "labels, at typical other features"
-        drawn[name] = ax.scatter(x, labels, s=6, color="0.3", alpha=0.4, linewidths=0)
+        name = "labels" if len(columns) == 1 else "adjusted labels"
+        drawn[name] = ax.scatter(x[shown], labels[shown], s=6, color="0.3", alpha=0.4, linewidths=0)
     add_legend(ax, list(drawn.values()), list(drawn))
     ax.set_xlabel(caption(feature), **PLAIN)
     ax.set_ylabel("Label")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from chainreg._values import Name
 from chainreg.evaluate._inputs import checked
-from chainreg.plot._axes import PLAIN, axes_or_new, caption, shown_by
+from chainreg.plot._axes import PLAIN, axes_or_new, by_importance, caption, is_in_bulk, shown_by
 from chainreg.protocol import Learner
 from chainreg.protocol.settings import as_count
 
@@ -32,16 +32,17 @@ def centers(
     """Draw a packing's centers, and around the oldest `ellipses` the reach of the current radius.
 
     With more than two features, each ellipsoid is cut through its center along `features`, by
-    default the first two.
+    default the two most important, or else the first two.
     """
     ellipses = as_count("ellipses", ellipses)
     points = np.asarray(shown_by(_trained(model), "centers"))
     names: list[Name] = model.features or list(range(points.shape[1]))
-    pair = names[:2] if features is None else list(features)
+    pair = by_importance(model, names)[:2] if features is None else list(features)
     if len(pair) != 2 or pair[0] == pair[1] or not set(pair) <= set(names):
         raise ValueError(f"ellipses need two of the model's features, which are {names!r:.200}")
     plane = [names.index(name) for name in pair]
     points, metric = points[:, plane], shown_by(model, "metric")[np.ix_(plane, plane)]
+    points = points[is_in_bulk(points[:, 0]) & is_in_bulk(points[:, 1])]
 
     # With M = LL', the ellipse v'Mv = r^2 is the circle of radius r mapped by the inverse of L'.
     angles = np.linspace(0, 2 * np.pi, _OUTLINE_POINTS, endpoint=False)
@@ -66,10 +67,13 @@ def centers(
 def spectrum(model: Learner, *, spreads: ArrayLike | None = None, ax: Axes | None = None) -> Axes:
     """Draw the metric's eigenvalues, relative to the largest.
 
-    The metric is in the features' own units. Where these differ, give each feature's standard
-    deviation as `spreads`, in the order of `model.features`, to see it free of units.
+    A packing learner shows its own `spectrum`. Any other metric is in the features' units. Where
+    these differ, give each feature's standard deviation as `spreads`, in the order of
+    `model.features`, to see it free of units.
     """
     metric = np.asarray(shown_by(_trained(model), "metric"))
+    if spreads is None and hasattr(model, "spectrum"):
+        metric = np.diag(model.spectrum)
     if spreads is not None:
         scale = checked(spreads, "spreads")
         if len(scale) != len(metric):
