@@ -58,11 +58,11 @@ def test_the_spread_recovers_from_a_stuck_start():
 
 
 @pytest.mark.parametrize("dim", [1, 3])
-@pytest.mark.parametrize("share", [0.5, 0.1, 0.03])
-def test_a_flag_is_neither_wild_nor_out_of_the_kernels_reach(dim, share):
+@pytest.mark.parametrize(("share", "jitter"), [(0.5, 0), (0.1, 0), (0.03, 0), (0.4, 0.02)])
+def test_a_flag_is_neither_wild_nor_out_of_the_kernels_reach(dim, share, jitter):
     flag = np.random.default_rng(1).random(len(X)) < share
     truth, model = np.sin(X[:, 0]) + 2 * flag, LearnedMetricPacking()
-    forecasts = model.progressive(np.c_[X[:, :dim], flag], truth + Y - TRUTH)
+    forecasts = model.progressive(np.c_[X[:, :dim], flag + jitter * X[::-1, 0]], truth + Y - TRUTH)
     assert np.mean((forecasts - truth)[1500:][flag[1500:]] ** 2) < 0.2  # 4 if it is ignored
     assert model.importances[-1] > 0.05  # 0 if it is ignored
 

@@ -13,6 +13,25 @@ constexpr std::size_t kJudgedRows = 251;
 /// The reach, in upper quartiles of the deviations from the median: 9 sigma for a Gaussian.
 constexpr double kReachQuartiles = 8;
 
+std::vector<double> judged_values(std::span<const double> values, std::size_t dim, std::size_t k) {
+  const std::size_t rows = values.size() / dim;
+  std::vector<double> column(std::min(rows, kJudgedRows));
+  for (std::size_t i = 0; i < column.size(); ++i) {
+    column[i] = values[i * rows / column.size() * dim + k];
+  }
+  return column;
+}
+
+/// The widest gap between neighbors in the middle half of the values.
+double widest_inner_gap(std::vector<double> values) {
+  std::ranges::sort(values);
+  double gap = 0;
+  for (std::size_t i = (values.size() - 1) / 4; i < (values.size() - 1) * 3 / 4; ++i) {
+    gap = std::max(gap, values[i + 1] - values[i]);
+  }
+  return gap;
+}
+
 double quantile(std::vector<double>& values, std::size_t quarters) {
   const auto at = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) * quarters / 4);
   std::ranges::nth_element(values, at);
@@ -22,14 +41,9 @@ double quantile(std::vector<double>& values, std::size_t quarters) {
 }  // namespace
 
 std::vector<Bulk> column_bulks(std::span<const double> values, std::size_t dim) {
-  const std::size_t rows = values.size() / dim;
   std::vector<Bulk> bulks(dim);
-  std::vector<double> column;
   for (std::size_t k = 0; k < dim; ++k) {
-    column.resize(std::min(rows, kJudgedRows));
-    for (std::size_t i = 0; i < column.size(); ++i) {
-      column[i] = values[i * rows / column.size() * dim + k];
-    }
+    std::vector<double> column = judged_values(values, dim, k);
     const double median = quantile(column, 2);
     for (double& value : column) value = std::abs(value - median);
     std::erase(column, 0.0);  // or every nonzero value of a sparse feature would be wild
@@ -61,7 +75,10 @@ std::vector<Variation> feature_variations(const Samples& samples) {
   for (std::size_t k = 0; k < dim; ++k) {
     const double mean = sums[k] / counts[k];
     const double variance = squares[k] / counts[k] - mean * mean;
-    if (variance > 0) variations[k] = {.spread = std::sqrt(variance), .spacing = spacings[k]};
+    if (variance <= 0) continue;
+    variations[k] = {
+        .spread = std::sqrt(variance),
+        .spacing = std::max(spacings[k], widest_inner_gap(judged_values(samples.x, dim, k)))};
   }
   return variations;
 }

@@ -32,7 +32,8 @@ std::vector<Bulk> column_bulks(std::span<const double> values, std::size_t dim);
 struct Variation {
   /// The standard deviation.
   double spread = 0;
-  /// From the median to the nearest other value: 1 for a flag, next to 0 for a continuous feature.
+  /// From the median to the nearest other value, or the widest gap between the quartiles if that is
+  /// more: 1 for a flag, next to 0 for a feature without clusters.
   double spacing = 0;
 };
 

@@ -45,10 +45,14 @@ def override(preset: dict[str, Any], keywords: dict[str, Any]) -> dict[str, Any]
     return preset | {name: value for name, value in keywords.items() if value is not None}
 
 
-def _bulk(column: Array) -> tuple[float, float]:
-    """Return the median of 251 evenly spaced values, and the deviation past which one is wild."""
+def _judged(column: Array) -> Array:
     count = min(len(column), 251)
-    judged = column[np.arange(count) * len(column) // count]
+    return column[np.arange(count) * len(column) // count]
+
+
+def _bulk(column: Array) -> tuple[float, float]:
+    """Return the median of some evenly spaced values, and the deviation past which one is wild."""
+    judged = _judged(column)
     median = np.quantile(judged, 0.5, method="lower")
     deviations = np.abs(judged[judged != median] - median)
     reach = 8 * np.quantile(deviations, 0.75, method="lower") if len(deviations) else math.inf
@@ -72,6 +76,13 @@ def spreads(X: Array) -> Array:
     return np.array([_deviations(column).std() for column in X.T])
 
 
+def _spacing(column: Array) -> float:
+    """Return the median's gap to another value, or a wider gap between the quartiles."""
+    deviations, ranked = _deviations(column), np.sort(_judged(column))
+    inner = ranked[(len(ranked) - 1) // 4 : (len(ranked) - 1) * 3 // 4 + 1]
+    return float(max([min(abs(deviations[deviations != 0]), default=0), *np.diff(inner)]))
+
+
 def _bandwidth(X: Array, scale: float) -> float:
     return float(scale * len(X) ** (-1 / (2 * (X.shape[1] + 1))))
 
@@ -79,10 +90,9 @@ def _bandwidth(X: Array, scale: float) -> float:
 def standard_scales(X: Array, bandwidth_scale: float) -> Array:
     """Return the scales that give the rows a spread of 1, and a constant feature no weight.
 
-    They also bring the median's nearest other value within the bandwidth of it.
+    They also bring a discrete feature's values within the bandwidth of each other.
     """
-    spacings = np.array([min(abs(v[v != 0]), default=0) for v in map(_deviations, X.T)])
-    least = spacings / _bandwidth(X, bandwidth_scale)
+    least = np.array([_spacing(column) for column in X.T]) / _bandwidth(X, bandwidth_scale)
     return np.where(spreads(X) > 0, np.maximum(spreads(X) * math.sqrt(X.shape[1]), least), 1e100)
 
 
