@@ -157,6 +157,7 @@ def test_a_bad_row_changes_nothing(make, keywords, x, y, message):
         {"radius_rule": "wide"},
         {"radius_scale": 0},
         {"radius_scale": ()},
+        {"radius_scale": [1, [2]]},
         {"radius_power": -1},
         {"prior": "yes"},
         {"spectrum_power": (1, np.nan)},

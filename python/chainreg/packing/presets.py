@@ -100,4 +100,5 @@ def _is_word(name: str, value: Any, word: str) -> bool:
 
 
 def _candidates(name: str, value: Any) -> list[float]:
-    return [as_real(name, item) for item in (value if np.ndim(value) == 1 else [value])]
+    several = isinstance(value, list | tuple) or np.ndim(value) == 1
+    return [as_real(name, item) for item in (value if several else [value])]
