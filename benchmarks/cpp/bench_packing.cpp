@@ -67,7 +67,8 @@ void learned_metric_packing(benchmark::State& state) {
 /// An item is one coordinate of one pair of a gradient row and a sample.
 void gradient_estimate(benchmark::State& state) {
   const Stream stream(state);
-  const std::vector<double> scales = standard_scales(feature_spreads(stream.samples()));
+  const std::vector<double> scales =
+      standard_scales(feature_variations(stream.samples()), kGradient.bandwidth(stream.samples()));
   for ([[maybe_unused]] auto iteration : state) {
     benchmark::DoNotOptimize(gradient_outer_product(stream.samples(), scales, kGradient));
   }
