@@ -19,7 +19,7 @@ constexpr std::size_t kScanGrowth = 2;
 constexpr std::size_t kProbes = 16;
 
 /// Rough times, in nanoseconds with AVX-512. Only their ratios matter.
-double scan_time(double points, double dim) { return points * (dim + 2) / 55; }
+double scan_time(double points, double dim) { return points * (dim + 2) / 36; }
 double visit_time(double dim) { return 10 + 1.8 * dim; }
 double offer_time(double dim) { return 15 + dim; }
 
