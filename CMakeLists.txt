@@ -67,7 +67,9 @@ if(CHAINREG_MODULES)
   file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${binding_sources})
   target_link_libraries(_core PRIVATE chainreg)
-  target_compile_options(_core PRIVATE -O1)  # glue: this halves its build time
+  # Only the per-row calls are hot. For the other bindings, -O1 halves the build time.
+  list(FILTER binding_sources EXCLUDE REGEX "/row_api.cpp$")
+  set_source_files_properties(${binding_sources} PROPERTIES COMPILE_OPTIONS -O1)
   set(modules _core)
 
   file(GLOB cython_sources CONFIGURE_DEPENDS python/chainreg/*.pyx)

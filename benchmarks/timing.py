@@ -29,6 +29,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         print(f"| {' | '.join(map(show, row))} |", flush=True)
 
 
+def run_parts(parts: Mapping[str, Callable[[], object]], chosen: Sequence[str]) -> None:
+    """Run the parts of a benchmark that the command line names, or else all."""
+    if unknown := set(chosen) - set(parts):
+        raise SystemExit(f"There is no part {unknown.pop()}; choose from {', '.join(parts)}.")
+    for name in chosen or parts:
+        parts[name]()
+
+
 def verdict(measured: float, *, at_least: float | None = None, at_most: float | None = None) -> str:
     met = (at_least is None or measured >= at_least) and (at_most is None or measured <= at_most)
     return "met" if met else "missed"

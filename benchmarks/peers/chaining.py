@@ -13,7 +13,7 @@ import numpy as np
 
 import chainreg
 from benchmarks.claims.streams import noisy_sine
-from benchmarks.timing import print_table, side_by_side, verdict
+from benchmarks.timing import print_table, run_parts, side_by_side, verdict
 from chainreg import DyadicChaining, _core
 from chainreg.reference import chaining as reference
 
@@ -128,10 +128,7 @@ def main() -> None:
         "growth": lambda: growth(("default", {}, True), ("default, no horizon", {}, False)),
         "growth-paper": lambda: growth(("paper", SETTINGS["paper"], True)),
     }
-    if unknown := set(arguments.parts) - set(parts):
-        parser.error(f"no such part: {unknown.pop()}")
-    for name in arguments.parts or parts:
-        parts[name]()
+    run_parts(parts, arguments.parts)
 
 
 if __name__ == "__main__":

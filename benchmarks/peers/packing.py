@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.claims.single_index import Array, single_index
-from benchmarks.timing import print_table, seconds, side_by_side, verdict
+from benchmarks.timing import print_table, run_parts, seconds, side_by_side, verdict
 from chainreg import CenterIndex, EllipsoidPacking, LearnedMetricPacking
 
 ROWS = 20_000
@@ -106,23 +106,28 @@ def _streams_of_8(folder: Path | None) -> Iterator[tuple[str, Array, Array]]:
 
 
 def learners(folder: Path | None) -> None:
-    from river import neighbors
+    from river import neighbors, preprocessing
 
-    def rows(name: str, X: Array, y: Array) -> Iterator[list]:
+    def knn(X: Array, y: Array, *, scaled: bool) -> tuple[float, float]:
         model = neighbors.KNNRegressor(engine=neighbors.LazySearch(window_size=1000))
-        pairs, forecasts = (
-            list(zip((dict(enumerate(x)) for x in X.tolist()), y.tolist(), strict=True)),
-            [],
-        )
+        if scaled:
+            model = preprocessing.StandardScaler() | model
+        pairs = list(zip((dict(enumerate(x)) for x in X.tolist()), y.tolist(), strict=True))
+        forecasts = []
 
-        def knn() -> None:
+        def run() -> None:
             for x, label in pairs:
                 forecasts.append(model.predict_one(x))
                 model.learn_one(x, label)
 
+        return seconds(run), _nmse(np.array(forecasts), y)
+
+    def rows(name: str, X: Array, y: Array) -> Iterator[list]:
+        (bare, bare_error), (scaled, scaled_error) = (knn(X, y, scaled=s) for s in (False, True))
         calls = {make: lambda make=make: make().progressive(X, y) for make in SPEED_TARGETS}
-        peer, times = seconds(knn), side_by_side(calls, repeats=5)
-        yield [name, "River kNN", ROWS / peer, "", "", _nmse(np.array(forecasts), y), ""]
+        peer, times = min(bare, scaled), side_by_side(calls, repeats=5)
+        yield [name, "River kNN", ROWS / bare, "", "", bare_error, ""]
+        yield ["", "River kNN after `StandardScaler`", ROWS / scaled, "", "", scaled_error, ""]
         for make, target in SPEED_TARGETS.items():
             ours, ratio = make(), peer / times[make]
             error, met = _nmse(ours.progressive(X, y), y), verdict(ratio, at_least=target)
@@ -236,10 +241,7 @@ def main() -> None:
         "rows": per_row,
         "accuracy": partial(accuracy, arguments.streams),
     }
-    if unknown := set(arguments.parts) - set(parts):
-        parser.error(f"no such part: {unknown.pop()}")
-    for name in arguments.parts or parts:
-        parts[name]()
+    run_parts(parts, arguments.parts)
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ class SharedIndex {
     py::array_t<std::int64_t> ids(std::ssize(values) / dim());
     const std::span out(ids.mutable_data(), static_cast<std::size_t>(ids.size()));
     {
-      const py::gil_scoped_release release;
+      const WithoutGil release;
       const std::scoped_lock guard(mutex_);
       std::iota(out.begin(), out.end(), index_.size());
       index_.add(values);
@@ -53,7 +53,7 @@ class SharedIndex {
     std::int64_t* id = ids.mutable_data();
     double* distance = distances.mutable_data();
     {
-      const py::gil_scoped_release release;
+      const WithoutGil release;
       const std::scoped_lock guard(mutex_);
       SignalPoll poll;
       for (std::size_t row = 0; row < values.size() / index_.dim(); ++row) {

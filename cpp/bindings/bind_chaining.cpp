@@ -75,12 +75,12 @@ void bind_tree(py::module_& module) {
 /// Calls `function` on a read-only copy of the rows, with the GIL, for `members` values a row.
 auto call_python(py::function function, std::size_t members) {
   const auto release = [](const py::function* held) {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     delete held;
   };
   const std::shared_ptr<py::function> held(new py::function(std::move(function)), release);
   return [held, members](Block rows, double* values) {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     const auto x = to_array(Row(rows.data, rows.rows * rows.width), {rows.rows, rows.width});
     x.attr("setflags")(false);
     const DoubleArray result((*held)(x));

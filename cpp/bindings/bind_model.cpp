@@ -1,35 +1,7 @@
 #include "common.hpp"
-#include "row_api.hpp"
 
 namespace chainreg::bindings {
 namespace {
-
-template <class Call>
-int call_for_row(void* pointer, Call call) noexcept {
-  try {
-    try {
-      Model& model = *static_cast<Model*>(pointer);
-      const auto guard = lock(model.mutex());
-      call(model);
-      return 0;
-    } catch (const InputError& error) {
-      raise_input_error(error, true);
-    }
-  } catch (...) {
-    py::detail::try_translate_exceptions();
-  }
-  return -1;
-}
-
-constexpr RowApi kRowApi{
-    .predict_one =
-        [](void* model, const Table* x, double* forecast) {
-          return call_for_row(model, [=](Model& locked) { *forecast = locked.predict_one(*x); });
-        },
-    .learn_one =
-        [](void* model, const Table* x, double y, double w) {
-          return call_for_row(model, [=](Model& locked) { locked.learn_one(*x, y, w); });
-        }};
 
 py::array_t<double> predict_many(Model& model, const py::tuple& table, std::size_t threads,
                                  bool allow_absent) {
@@ -69,7 +41,7 @@ py::array_t<double> progressive(Model& model, const py::tuple& table, const Doub
 
 /// (names or None, each column's kind, each column's slot, each slot's column).
 py::tuple columns(Model& model) {
-  const auto guard = lock(model.mutex());
+  const ModelLock guard(model);
   const Layout& layout = model.schema().layout;
   std::vector<Name> names;
   std::vector<int> kinds;
@@ -87,7 +59,7 @@ py::tuple columns(Model& model) {
 template <class... Arguments, class Body>
 auto locked(Body body) {
   return [body](Model& model, Arguments... arguments) {
-    const auto guard = lock(model.mutex());
+    const ModelLock guard(model);
     return body(model, arguments...);
   };
 }
@@ -103,7 +75,6 @@ void bind_model(py::module_& module) {
       raise_input_error(error, false);
     }
   });
-  module.attr("row_api") = py::capsule(&kRowApi, "chainreg.RowApi");
 
   py::class_<Model>(module, "Model")
       .def_property_readonly("capsule",

@@ -115,7 +115,7 @@ py::tuple estimate_gradients(py::handle x, py::handle y, const GradientOptions& 
   check_values(labels, "y", "row");
   GradientEstimate estimate;
   {
-    const py::gil_scoped_release release;
+    const WithoutGil release;
     const auto scales =
         standardize ? standard_scales(feature_variations(samples), options.bandwidth(samples))
                     : std::vector<double>(dim, 1);

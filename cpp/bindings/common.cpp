@@ -107,6 +107,7 @@ void run_batch(Model& model, Batch batch, const std::function<void(Batch&)>& cal
   };
   try {
     {
+      const Claim claim(model);
       const WithoutGil release;
       const std::lock_guard guard(model.mutex());
       call(batch);

@@ -21,6 +21,7 @@ namespace py = pybind11;
 using DoubleArray = py::array_t<double, py::array::c_style | py::array::forcecast>;
 
 void bind_model(py::module_& module);
+void bind_row_api(py::module_& module);
 void bind_aggregation(py::module_& module);
 void bind_chaining(py::module_& module);
 void bind_mixture(py::module_& module);
@@ -38,6 +39,28 @@ template <class Mutex>
   return guard;
 }
 
+/// Announces, under the GIL, a call that takes the model's mutex. Rows skip the mutex without one.
+class Claim {
+ public:
+  explicit Claim(Model& model) : claims_(++model.claims()) {}
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+  ~Claim() { --claims_; }
+
+ private:
+  std::size_t& claims_;
+};
+
+/// Holds a model for a call that starts and ends with the GIL.
+class ModelLock {
+ public:
+  explicit ModelLock(Model& model) : claim_(model), guard_(lock(model.mutex())) {}
+
+ private:
+  Claim claim_;
+  std::unique_lock<std::recursive_mutex> guard_;
+};
+
 template <class Concrete, class... Arguments>
 std::unique_ptr<Model> make_model(Arguments&&... arguments) {
   return std::make_unique<Model>(std::make_shared<Concrete>(std::forward<Arguments>(arguments)...));
@@ -46,7 +69,7 @@ std::unique_ptr<Model> make_model(Arguments&&... arguments) {
 /// `view(learner)` under the model's lock.
 template <class Concrete, class View>
 auto inspect(Model& model, View view) {
-  const auto guard = lock(model.mutex());
+  const ModelLock guard(model);
   return view(dynamic_cast<const Concrete&>(*model.learner()));
 }
 

@@ -58,7 +58,7 @@ class SignalPoll {
  public:
   void operator()() {
     if (Clock::now() < due_) return;
-    const py::gil_scoped_acquire acquire;
+    const WithGil acquire;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     due_ = Clock::now() + kPeriod;
   }

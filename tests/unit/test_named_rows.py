@@ -307,5 +307,7 @@ def test_a_labeled_setting_must_be_in_the_order_of_the_features():
     assert chainreg.EllipsoidPacking(x_range=box, features=["a", "b"]).features == ["a", "b"]
     with pytest.raises(ValueError, match=r"labeled in the order \['a', 'b'\]"):
         chainreg.EllipsoidPacking(x_range=box, features=["b", "a"])
+    with pytest.raises(ValueError, match="metric is labeled"):
+        chainreg.EllipsoidPacking(frame.cov(), features=["b", "a"])
     with pytest.raises(ValueError, match="x_range is labeled"):
         chainreg.DyadicChaining(x_range=(frame.min() - 99, frame.max()[::-1]))

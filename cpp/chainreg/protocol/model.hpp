@@ -35,6 +35,10 @@ class Model {
   explicit Model(std::shared_ptr<Learner> learner);
 
   std::recursive_mutex& mutex() noexcept { return mutex_; }
+  /// The calls that hold or await the mutex, for a front end that counts them under a lock of its
+  /// own. With none, that lock alone can guard a call that runs none of the user's code.
+  std::size_t& claims() noexcept { return claims_; }
+  [[nodiscard]] bool needs_mutex() const noexcept { return claims_ > 0 || traits_.calls_out; }
   [[nodiscard]] const std::shared_ptr<Learner>& learner() const noexcept { return learner_; }
   [[nodiscard]] const Schema& schema() const noexcept { return schema_; }
   [[nodiscard]] std::size_t n_rows() const noexcept { return n_rows_; }
@@ -88,6 +92,7 @@ class Model {
   std::size_t n_rows_ = 0;
 
   std::recursive_mutex mutex_;
+  std::size_t claims_ = 0;
   bool in_call_ = false;
   Binding binding_;
   std::vector<double> row_;

@@ -95,7 +95,7 @@ class EllipsoidPacking(PackingLearner):
         given = _keywords(locals())
         options = presets.packing_options(presets.resolve(presets.PACKING, given))
         model = core.ellipsoid_packing(metric, presets.domain(given), options)
-        if metric is not None:
+        if metric is not None and not hasattr(metric, "axes"):  # a frame's labels get checked
             given["metric"] = np.asarray(metric, dtype=float)
         super().__init__(model, given, features)
 
