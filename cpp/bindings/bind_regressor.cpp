@@ -54,7 +54,9 @@ void bind_regressor(py::module_& module) {
   module.def("intervals", intervals);
   module.def("gradient", gradient);
   module.def("squared_importances", [](Model& model) {
-    return to_array(inspect<Regressor>(model, std::mem_fn(&Regressor::squared_importances)));
+    return to_array(inspect<Regressor>(model, [&](const Regressor& learner) {
+      return learner.squared_importances(model.schema().layout.owners());
+    }));
   });
   module.def("metric", [](Model& model) {
     const regressor::SlotMetric metric = inspect<Regressor>(model, std::mem_fn(&Regressor::metric));

@@ -3,38 +3,40 @@
 namespace chainreg::regressor {
 
 Axes::Axes(const Sample& sample, std::size_t inputs, std::size_t rows) {
-  const auto by_rows = static_cast<std::size_t>(std::sqrt(static_cast<double>(rows)) * 0.5);
-  const std::size_t pieces =
-      std::min({std::size_t(16), std::max<std::size_t>(3, by_rows),
-                std::max<std::size_t>(8, 256 / std::max<std::size_t>(inputs, 1))});
-  std::vector<float> sorted(std::min<std::size_t>(sample.size(), 256));
-  for (std::uint32_t input = 0; input < inputs && size() < 12; ++input) {
+  const auto by_rows = static_cast<std::size_t>(std::sqrt(static_cast<double>(rows)) / 2);
+  const std::size_t by_inputs = 256 / std::max<std::size_t>(inputs, 1);
+  const std::size_t pieces = std::min(
+      {kMaxKnots - 1, std::max<std::size_t>(3, by_rows), std::max<std::size_t>(8, by_inputs)});
+  // Quantiles come from a part of the sample, and the two ends from all of it.
+  std::vector<float> sorted(std::min<std::size_t>(sample.size(), 128));
+  for (std::uint32_t input = 0; input < inputs && size() < kMaxAxes; ++input) {
     for (std::size_t i = 0; i < sorted.size(); ++i) sorted[i] = sample.row(i)[input];
     std::ranges::sort(sorted);
     for (std::size_t i = sorted.size(); i < sample.size(); ++i) {
       sorted.front() = std::min(sorted.front(), sample.row(i)[input]);
       sorted.back() = std::max(sorted.back(), sample.row(i)[input]);
     }
-    knots_.push_back(sorted.front());
+    std::vector<float> knots{sorted.front()};
     for (std::size_t piece = 1; piece <= pieces; ++piece) {
       const float knot = sorted[(piece * (sorted.size() - 1) + pieces / 2) / pieces];
-      if (knot - knots_.back() > 1e-3F) knots_.push_back(knot);
+      if (knot - knots.back() > 1e-3F) knots.push_back(knot);
     }
-    if (knots_.size() - starts_.back() < 3) {
-      knots_.resize(starts_.back());
-      continue;
-    }
+    if (knots.size() < 3) continue;
     inputs_.push_back(input);
-    starts_.push_back(static_cast<std::uint32_t>(knots_.size()));
+    starts_.push_back(starts_.back() + static_cast<std::uint32_t>(knots.size()));
+    knots.resize(kMaxKnots, std::numeric_limits<float>::max());
+    knots_.insert(knots_.end(), knots.begin(), knots.end());
   }
 }
 
 void Axes::locate(const float* z, Hat* hats) const noexcept {
   for (std::size_t axis = 0; axis < size(); ++axis) {
-    const float* at = &knots_[first(axis)];
+    const float* at = &knots_[axis * kMaxKnots];
     const float value = z[input(axis)];
     std::uint32_t left = 0;
-    for (std::size_t k = 1; k + 1 < knots(axis); ++k) left += at[k] <= value ? 1 : 0;
+#pragma omp simd reduction(+ : left)
+    for (std::size_t k = 1; k < kMaxKnots; ++k) left += at[k] <= value ? 1 : 0;
+    left = std::min<std::uint32_t>(left, knots(axis) - 2);
     const float fraction = (value - at[left]) / (at[left + 1] - at[left]);
     hats[axis] = {left, std::min(std::max(fraction, 0.0F), 1.0F)};
   }
@@ -54,8 +56,9 @@ void Axes::add_gradient(const float* z, const Hat* hats, const double* weights, 
   for (std::size_t axis = 0; axis < size(); ++axis) {
     const std::size_t left = first(axis) + hats[axis].knot;
     const float value = z[input(axis)];
-    if (value < knots_[left] || value > knots_[left + 1]) continue;
-    const double length = std::max<double>(knots_[left + 1] - knots_[left], min_length);
+    const float* ends = &knots_[axis * kMaxKnots + hats[axis].knot];
+    if (value < ends[0] || value > ends[1]) continue;
+    const double length = std::max<double>(ends[1] - ends[0], min_length);
     gradient[input(axis)] += (weights[left + 1] - weights[left]) / length;
   }
 }
@@ -74,7 +77,7 @@ std::vector<double> Axes::penalty(std::size_t axis, double scale) const {
 void Axes::visit(const Archive& archive, std::size_t inputs) {
   archive.array("inputs", inputs_);
   archive.array("starts", starts_, size() + 1);
-  archive.array("knots", knots_, starts_.back());
+  archive.array("knots", knots_, size() * kMaxKnots);
   archive.require(size() <= kMaxAxes && starts_.front() == 0, "starts");
   for (std::size_t axis = 0; axis < size(); ++axis) {
     archive.require(input(axis) < inputs && knots(axis) >= 3 && knots(axis) <= kMaxKnots, "starts");

@@ -11,7 +11,10 @@ namespace chainreg::regressor {
 /// Its features are hat functions, of which a row has two that are not zero on each axis.
 class Axes {
  public:
-  static constexpr std::size_t kMaxAxes = 16;
+  static constexpr std::size_t kMaxAxes = 10;
+
+  /// In mean squared slopes, a shorter piece counts as this long, or it would swamp the rest.
+  static constexpr double kShortestPiece = 0.1;
 
   Axes() = default;
   Axes(const Sample& sample, std::size_t inputs, std::size_t rows);
@@ -39,7 +42,7 @@ class Axes {
  private:
   std::vector<std::uint32_t> inputs_;
   std::vector<std::uint32_t> starts_{0};
-  std::vector<float> knots_;
+  std::vector<float> knots_;  ///< kMaxKnots an axis, padded with the largest float.
 };
 
 }  // namespace chainreg::regressor

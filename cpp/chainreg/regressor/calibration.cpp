@@ -11,14 +11,18 @@ void Calibration::observe(double error, double fenced_error, double noise) {
   }
   ++rows_;
   const double size = std::min(std::abs(fenced_error / noise), kLargestLabel);
-  recent_.add(size, std::max(0.02, 1 / static_cast<double>(rows_)), 10);
+  recent_.add(size, std::max(0.02, 1 / static_cast<double>(rows_)), 4);
 }
 
 double Calibration::radius(double coverage) const {
   if (scores_.empty()) return kInfinity;
-  const auto n = static_cast<double>(scores_.size());
+  // Scores change as the model matures, so those from the first half of a short stream are left
+  // out.
+  const std::size_t seen = rows_ - 1;
+  std::vector<float> scores(std::min(scores_.size(), std::max<std::size_t>(seen / 2, 64)));
+  for (std::size_t i = 0; i < scores.size(); ++i) scores[i] = scores_[(seen - 1 - i) % kScores];
+  const auto n = static_cast<double>(scores.size());
   const double rank = std::ceil((n + 1) * coverage);
-  std::vector<float> scores = scores_;
   const auto chosen = scores.begin() + static_cast<std::ptrdiff_t>(std::min(rank, n) - 1);
   std::ranges::nth_element(scores, chosen);
   // Past the largest score, the tail is taken to fall as the inverse square.

@@ -11,7 +11,7 @@ namespace chainreg::regressor {
 /// a quantile of those scores times the same product.
 class Calibration {
  public:
-  static constexpr std::size_t kScores = 2048;
+  static constexpr std::size_t kScores = 1024;
 
   /// `fenced_error` is the error against the fenced label.
   void observe(double error, double fenced_error, double noise);

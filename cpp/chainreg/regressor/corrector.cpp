@@ -19,8 +19,9 @@ double limited(double target) {
 }  // namespace
 
 double nearest_gap(const SmoothFit& fit, const Features& features) noexcept {
-  const std::size_t count = padded(fit.basis().finest().size());
-  const float squared = features.squared[kernels().nearest(features.squared.data(), count)];
+  const std::size_t count = padded(fit.basis().finest().cells());
+  const float squared =
+      features.finest_squared()[kernels().nearest(features.finest_squared(), count)];
   return std::sqrt(bounded(squared, 0, 1e6));
 }
 
@@ -76,7 +77,7 @@ void Corrector::forecast(const SmoothFit& fit, std::span<const double> x, Foreca
                  row.smooth + stacks_[1].value(row.terms), latest_[0]};
   fit.labels().clip(row.experts);
   row.value = mixer_.value(row.experts);
-  const double kPrior = 4;
+  constexpr double kPrior = 4;  // the weight of the misfit everywhere, beside the neighbors'
   row.noise =
       bounded((local.misfit / (misfit_ + 1e-12) + kPrior) / (local.mass + kPrior), 0.01, 100);
 }

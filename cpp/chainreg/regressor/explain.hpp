@@ -16,10 +16,11 @@ struct SlotMetric {
 /// The derivative of the label in each slot of `x`; 0 where that is missing or unused.
 void gradient(const SmoothFit& fit, std::span<const double> x, std::span<double> out);
 
-/// For each slot, its mean squared gradient times its variance, up to a common factor, on at most
-/// 1,024 of the rows at `places`. A slot's indicator counts with it.
+/// For each feature, its mean squared gradient times its variance, on a sample of the rows at
+/// `places`. Slot i belongs to feature owners[i]. A feature of several inputs, such as a category,
+/// gets the mean of g' C g, with C their covariance, so that slopes which cancel count for nothing.
 std::vector<double> squared_importances(const SmoothFit& fit, const RowWindow& window,
-                                        Places places);
+                                        Places places, std::span<const std::size_t> owners);
 
 /// Linearized at the mean row, since the scaler squashes values far from it.
 SlotMetric metric(const SmoothFit& fit);

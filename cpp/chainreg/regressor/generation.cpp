@@ -4,16 +4,20 @@ namespace chainreg::regressor {
 namespace {
 
 constexpr std::int64_t kFirstPhase = 8;
+/// Up to this many rows, fits are cheap and gain most from a new metric.
+constexpr std::int64_t kYouth = 1000;
 constexpr std::int64_t kNever = std::int64_t{1} << 52U;
 
 }  // namespace
 
-Generation::Generation(const Options& options, std::int64_t start)
+Generation::Generation(const Options& options, const RowWindow& window, std::int64_t rows)
     : options_(options),
-      start_(start),
-      next_phase_(start + kFirstPhase),
+      start_(window.end() - rows),
+      next_phase_(start_ + kFirstPhase),
       corrector_(options.autoregressive),
-      drift_(options.max_rows, {}, false) {}
+      drift_(options.max_rows, {}, false) {
+  if (rows > 0) start_phase(window);
+}
 
 std::int64_t Generation::first_held(const RowWindow& window) const noexcept {
   return std::max(start_, window.begin());
@@ -61,14 +65,21 @@ double Generation::update(const RowWindow& window, std::span<const double> x, do
   return label;
 }
 
-// Early fits are cheap, and gain most from a second step of the metric.
+// Each fit gives the next a better metric, so a young one is followed by a second, and more follow
+// while the noise falls markedly.
 SmoothFit Generation::design(const RowWindow& window, std::int64_t last) const {
   const std::int64_t first = first_held(window);
+  const std::int64_t rows = last - start_;
   Random random(options_.seed * 1000003 + static_cast<std::uint64_t>(last));
-  if (last - start_ >= 2000 || last - start_ < 0)
-    return {window, first, last, fit_, options_.centers, random, false};
-  const SmoothFit draft(window, first, last, fit_, options_.centers * 1, random, true);
-  return {window, first, last, draft, options_.centers, random, false};
+  SmoothFit fit(window, first, last, fit_, options_.centers, random);
+  double noise = fit_.noise();
+  for (int fits = 1; fits < 4 && rows >= 60 && rows < 4000; ++fits) {
+    const bool early = fits == 1 && rows < kYouth;
+    if (!early && !(fit.noise() < 0.93 * noise)) break;
+    noise = fit.noise();
+    fit = SmoothFit(window, first, last, fit, options_.centers, random);
+  }
+  return fit;
 }
 
 void Generation::adopt(const RowWindow& window, SmoothFit fit, bool suspicious) {
@@ -85,7 +96,7 @@ void Generation::start_phase(const RowWindow& window) {
   adopt(window, design(window, window.end()), false);
   const std::int64_t rows = window.end() - start_;
   const auto full = static_cast<std::int64_t>(options_.max_rows);
-  const std::int64_t grown = rows * (rows < 2000 ? 1.5 : 2);
+  const std::int64_t grown = rows < kYouth ? rows * 3 / 2 : rows * 9 / 4;
   next_phase_ = rows >= full ? kNever : start_ + (4 * grown > 3 * full ? full : grown);
 }
 
@@ -109,8 +120,13 @@ void Generation::challenge(const RowWindow& window) {
 }
 
 void Generation::solve_if_due(const RowWindow& window) {
-  const std::int64_t step = std::clamp<std::int64_t>(
-      (fit_.end() - start_) / 8, 4, static_cast<std::int64_t>(options_.max_rows / 4));
+  // A solve costs the cube of the features, so a small fit can afford one more often.
+  const auto features = static_cast<std::int64_t>(fit_.basis().size());
+  const std::int64_t rows = fit_.end() - start_;
+  const std::int64_t affordable =
+      std::clamp<std::int64_t>(features * features * features / 40000, rows / 32, rows / 8);
+  const std::int64_t step =
+      std::clamp<std::int64_t>(affordable, 4, static_cast<std::int64_t>(options_.max_rows / 4));
   // A solve just before a new phase would be wasted.
   if (window.end() - fit_.end() >= step && next_phase_ - window.end() > step / 2) {
     fit_.extend(window, window.end());

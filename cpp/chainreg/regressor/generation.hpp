@@ -12,8 +12,8 @@ namespace chainreg::regressor {
 /// when a new one is designed. Labels here are multiplied by kHeadroom.
 class Generation {
  public:
-  /// `start` is the number of its first row.
-  Generation(const Options& options, std::int64_t start);
+  /// Starts with the window's latest `rows`, which are none or enough for a first fit.
+  Generation(const Options& options, const RowWindow& window, std::int64_t rows = 0);
 
   [[nodiscard]] std::int64_t start() const noexcept { return start_; }
   [[nodiscard]] const SmoothFit& fit() const noexcept { return fit_; }

@@ -39,11 +39,14 @@ struct Kernels {
   /// The same over `count` blocks of kPad points each, one after the other.
   void (*block_distances)(const float* pool, const std::uint32_t* blocks, std::size_t count,
                           std::size_t dim, const float* point, float* out);
+  /// point = rotated x stretches, and out = its squared distances to the centers.
+  void (*locate)(Columns centers, const float* rotated, const float* stretches, float* point,
+                 float* out);
   /// out = (1 + r) exp(-r) with r = sqrt(squared).
   void (*matern)(const float* squared, std::size_t padded_count, float* out);
-  /// The gradient at `point` of the sum of weights[j] matern(point, center j).
+  /// The gradient at `point` of the sum of weights[j] matern(point, center j), for j < count.
   void (*matern_gradient)(Columns centers, const float* point, const float* squared,
-                          const float* weights, float* out);
+                          const double* weights, std::size_t count, float* out);
   /// gap = min(gap, sqrt(squared)); mass[b] = sum of gap x weight over the b-th kPad entries.
   void (*shrink_gaps)(const float* squared, const float* weights, std::size_t padded_count,
                       float* gaps, float* mass);

@@ -17,9 +17,7 @@ Point point_at(Columns points, std::size_t j) {
 double spread(Columns points, std::size_t count) {
   double total = 1e-9;
   for (std::size_t k = 0; k < points.dim; ++k) {
-    Moments moments;
-    for (const float value : std::span(points.data + k * points.stride, count)) moments.add(value);
-    total += square(moments.deviation());
+    total += square(moments(std::span(points.data + k * points.stride, count)).deviation);
   }
   return total;
 }
@@ -57,77 +55,59 @@ Packing pack(Columns points, std::span<const double> misfit, std::size_t count, 
 
 }  // namespace
 
-Level::Level(const Design& design, std::size_t count, const Spectrum& metric, const Sample& sample,
-             Random& random)
-    : dim_(metric.values.size()), map_(dim_ * padded(dim_)) {
-  for (std::size_t j = 0; j < dim_; ++j) {
-    const double length = std::pow(metric.values[j], design.power / 2);
-    for (std::size_t k = 0; k < dim_; ++k) {
-      map_[k * padded(dim_) + j] = static_cast<float>(length * metric.vectors[j * dim_ + k]);
-    }
-  }
-
-  const std::size_t candidates = std::min(sample.size(), size_t(4 * count));
+Level::Level(const Design& design, std::size_t count, std::size_t used,
+             std::span<const double> eigenvalues, const Sample& rotated, Random& random)
+    : dim_(eigenvalues.size()), stretches_(padded(dim_)) {
+  const std::size_t candidates = std::min<std::size_t>(rotated.size(), 4 * count);
   Buffer<float> coordinates(dim_ * padded(candidates));
   const Columns points{coordinates.data(), dim_, padded(candidates)};
-  for (std::size_t j = 0; j < candidates; ++j) {
-    Point point;
-    kernels().project(map(), sample.row(j), point.data());
-    for (std::size_t k = 0; k < dim_; ++k) coordinates[k * points.stride + j] = point[k];
+  for (std::size_t k = 0; k < dim_; ++k) {
+    stretches_[k] = static_cast<float>(std::pow(eigenvalues[k], design.power / 2));
+    for (std::size_t j = 0; j < candidates; ++j)
+      coordinates[k * points.stride + j] = stretches_[k] * rotated.row(j)[k];
   }
-  const Packing packing = pack(points, std::span(sample.misfit).first(candidates), count, random);
+  const Packing packing = pack(points, std::span(rotated.misfit).first(candidates), count, random);
   const double variance = spread(points, candidates);
   const double unit = design.by_radius ? packing.squared_radius + 1e-6 * variance : variance;
   const auto gain = static_cast<float>(std::sqrt(3 / unit) / design.width);
 
   count_ = packing.chosen.size();
-  centers_.resize(dim_ * padded(count_));
+  used_ = std::min(used, count_);
+  centers_.resize(dim_ * padded(count_), 1e17F);
   for (std::size_t k = 0; k < dim_; ++k) {
+    stretches_[k] *= gain;
     for (std::size_t j = 0; j < count_; ++j) {
       centers_[k * padded(count_) + j] = gain * coordinates[k * points.stride + packing.chosen[j]];
     }
   }
-  for (float& entry : map_) entry *= gain;
 }
 
-void Level::locate(const float* z, float* point, float* squared) const noexcept {
-  kernels().project(map(), z, point);
-  kernels().distances(centers(), point, squared);
-  std::fill(squared + count_, squared + padded(count_), std::numeric_limits<float>::infinity());
-}
-
-void Level::add_gradient(const float* point, const float* squared, const float* weights,
-                         double* gradient) const noexcept {
+void Level::add_gradient(const float* point, const float* squared, const double* weights,
+                         float* gradient) const noexcept {
   Point along;
-  kernels().matern_gradient(centers(), point, squared, weights, along.data());
-  for (std::size_t k = 0; k < dim_; ++k) {
-    const float* row = &map_[k * padded(dim_)];
-    gradient[k] += std::inner_product(row, row + dim_, along.begin(), 0.0F);
-  }
+  kernels().matern_gradient(centers(), point, squared, weights, used_, along.data());
+  for (std::size_t k = 0; k < dim_; ++k) gradient[k] += stretches_[k] * along[k];
 }
 
 std::vector<double> Level::penalty() const {
-  std::vector<double> matrix(count_ * count_);
+  std::vector<double> matrix(used_ * used_);
   Buffer<float> row(padded(count_));
-  for (std::size_t j = 0; j < count_; ++j) {
-    kernels().distances(centers(), point_at(centers(), j).data(), row.data());
-    kernels().matern(row.data(), row.size(), row.data());
-    kernels().widen(row.data(), count_, 1, &matrix[j * count_]);
-    matrix[j * count_ + j] += 1e-5;
+  Buffer<float> squared(row.size());
+  for (std::size_t j = 0; j < used_; ++j) {
+    kernels().distances(centers(), point_at(centers(), j).data(), squared.data());
+    kernels().matern(squared.data(), padded(used_), row.data());
+    kernels().widen(row.data(), used_, 1, &matrix[j * used_]);
+    matrix[j * used_ + j] += 1e-5;
   }
   return matrix;
-}
-
-double Level::metric(std::size_t i, std::size_t j) const noexcept {
-  const float* row = &map_[i * padded(dim_)];
-  return std::inner_product(row, row + dim_, &map_[j * padded(dim_)], 0.0);
 }
 
 void Level::visit(const Archive& archive, std::size_t dim) {
   dim_ = dim;
   archive.value("count", count_);
-  archive.require(count_ >= 1 && count_ <= kMaxRanked, "count");
-  archive.array("map", map_, dim_ * padded(dim_));
+  archive.value("used", used_);
+  archive.require(used_ >= 1 && used_ <= count_ && count_ <= kMaxRanked, "count");
+  archive.array("stretches", stretches_, padded(dim_));
   archive.array("centers", centers_, dim_ * padded(count_));
 }
 

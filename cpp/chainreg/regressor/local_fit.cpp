@@ -20,13 +20,13 @@ using Lanes = std::array<float, kNeighbors>;
 
 LocalFit::LocalFit(const Level& finest)
     : dim_(std::min(finest.dim(), kMaxDim)),
-      counts_(finest.size()),
-      blocks_(finest.size() * kCellBlocks) {}
+      counts_(finest.cells()),
+      blocks_(finest.cells() * kCellBlocks) {}
 
 LocalFit::Neighborhood LocalFit::search(const Features& features) const noexcept {
   std::array<std::uint32_t, kNeighbors> found;
   const std::size_t probes = std::min(kProbes, counts_.size());
-  kernels().smallest(features.squared.data(), padded(counts_.size()), probes, found.data());
+  kernels().smallest(features.finest_squared(), padded(counts_.size()), probes, found.data());
 
   std::array<std::uint32_t, kProbes * kCellBlocks> blocks;
   std::size_t block_count = 0;
@@ -41,8 +41,8 @@ LocalFit::Neighborhood LocalFit::search(const Features& features) const noexcept
   Neighborhood near{.count = std::min(kNeighbors, candidates)};
   if (near.count == 0) return near;
   alignas(64) std::array<float, kProbes * kCellRows> squared;
-  kernels().block_distances(points_.data(), blocks.data(), block_count, dim_, features.point.data(),
-                            squared.data());
+  kernels().block_distances(points_.data(), blocks.data(), block_count, dim_,
+                            features.finest_point(), squared.data());
   kernels().smallest(squared.data(), block_count * kPad, near.count, found.data());
   for (std::size_t i = 0; i < kNeighbors; ++i) {
     const std::uint32_t at = found[std::min(i, near.count - 1)];
@@ -83,7 +83,7 @@ LocalFit::Estimate LocalFit::estimate(const Features& features, double fit) cons
     const float fit_gap = offset[i] - residual[i];
     ones[i] = 1;
     size[i] = std::abs(residual[i]);
-    noise[i] = 0.01F + float(0.09) / (weight[i] + 1e-12F);
+    noise[i] = 0.01F + 0.09F / (weight[i] + 1e-12F);
     wide[i] = weight[i] / (gap + 0.25F);
     sharp[i] = weight[i] / ((gap + 0.02F) * (gap + 0.02F));
     recent[i] = wide[i] / (age[i] + 20);
@@ -105,7 +105,7 @@ LocalFit::Estimate LocalFit::estimate(const Features& features, double fit) cons
 void LocalFit::add(const Features& features, double target, double residual, double weight) {
   if (dim_ == 0) return;
   const std::size_t cell = std::min<std::size_t>(
-      kernels().nearest(features.squared.data(), padded(counts_.size())), counts_.size() - 1);
+      kernels().nearest(features.finest_squared(), padded(counts_.size())), counts_.size() - 1);
   std::uint32_t& count = counts_[cell];
   std::uint32_t& block = blocks_[cell * kCellBlocks + count % kCellRows / kPad];
   const std::size_t lane = count % kPad;
@@ -121,7 +121,7 @@ void LocalFit::add(const Features& features, double target, double residual, dou
     points_.resize(rows_.size() * dim_, std::numeric_limits<float>::infinity());
   }
   for (std::size_t k = 0; k < dim_; ++k)
-    points_[(block * dim_ + k) * kPad + lane] = features.point[k];
+    points_[(block * dim_ + k) * kPad + lane] = features.finest_point()[k];
   rows_[block * kPad + lane] = {static_cast<float>(target), static_cast<float>(residual),
                                 static_cast<float>(weight), time_++};
   count = count + 1 == 2 * kCellRows ? kCellRows : count + 1;
@@ -130,8 +130,8 @@ void LocalFit::add(const Features& features, double target, double residual, dou
 void LocalFit::visit(const Archive& archive, const Level& finest) {
   dim_ = std::min(finest.dim(), kMaxDim);
   archive.value("time", time_);
-  archive.array("counts", counts_, finest.size());
-  archive.array("blocks", blocks_, finest.size() * kCellBlocks);
+  archive.array("counts", counts_, finest.cells());
+  archive.array("blocks", blocks_, finest.cells() * kCellBlocks);
   std::size_t rows = 0;
   for (const std::size_t count : counts_) {
     archive.require(count < 2 * kCellRows, "counts");

@@ -19,8 +19,12 @@ class LossAlarm {
     error = std::min(std::abs(error), 3 * slow_.value);
     fast_.add(error, 1.0 / 40);
     slow_.add(error, std::max(1e-3, 1 / rows));
-    return rows_ > 300 && square(slow_.ratio(fast_.value)) > 3;
+    return has_tripled();
   }
+
+  /// Once it has sounded: how many of the latest rows came after the change, at least. With errors
+  /// capped, the recent loss needs 12 rows to triple.
+  [[nodiscard]] int delay() const noexcept { return has_tripled() ? 12 : 0; }
 
   void visit(const Archive& archive) {
     archive.value("rows", rows_);
@@ -29,6 +33,10 @@ class LossAlarm {
   }
 
  private:
+  [[nodiscard]] bool has_tripled() const noexcept {
+    return rows_ > 300 && square(slow_.ratio(fast_.value)) > 3;
+  }
+
   std::size_t rows_ = 0;
   Magnitude slow_;
   Magnitude fast_;

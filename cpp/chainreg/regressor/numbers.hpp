@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <span>
 
 #include "chainreg/support/buffer.hpp"
+#include "chainreg/support/extremes.hpp"
 
 namespace chainreg::regressor {
 
@@ -19,11 +21,6 @@ inline constexpr double kLargestLabel = kHeadroom * std::numeric_limits<double>:
 inline constexpr double kTinySpread = 1e-305;
 
 constexpr double square(double value) noexcept { return value * value; }
-
-/// Like std::clamp, but NaN becomes `low`, and `low` may exceed `high`.
-constexpr double bounded(double value, double low, double high) noexcept {
-  return std::min(high, std::max(low, value));
-}
 
 /// Equality under which a missing value equals another.
 inline bool same(double a, double b) noexcept { return a == b || (std::isnan(a) && std::isnan(b)); }
@@ -41,53 +38,45 @@ class Random {
     return static_cast<double>((bits ^ (bits >> 31U)) >> 11U) * 0x1p-53;
   }
 
+  /// Uniform on 0, ..., n - 1.
+  std::size_t below(std::size_t n) noexcept {
+    return static_cast<std::size_t>(uniform() * static_cast<double>(n));
+  }
+
  private:
   std::uint64_t state_;
 };
 
-/// The three smallest and three largest values so far. The third of each bounds the bulk of the
-/// values, whatever two outliers on each side do.
-struct Extremes {
-  std::array<double, 3> low{kInfinity, kInfinity, kInfinity};
-  std::array<double, 3> high{-kInfinity, -kInfinity, -kInfinity};
-
-  /// Ignores NaN.
-  void add(double value) noexcept {
-    if (value < low[2]) {
-      low = {std::min(low[0], value), bounded(value, low[0], low[1]), std::max(low[1], value)};
-    }
-    if (value > high[2]) {
-      high = {std::max(high[0], value), bounded(value, high[1], high[0]), std::min(high[1], value)};
-    }
-  }
-
-  /// The width of the bulk; 0 if it is one point, or there are too few values.
-  [[nodiscard]] double bulk() const noexcept { return std::max(high[2] - low[2], 0.0); }
-
-  /// A value more than three widths outside the bulk becomes the bulk's nearer end.
-  [[nodiscard]] double fenced(double value) const noexcept {
-    const double inside = bulk() > 0 ? std::clamp(value, low[2], high[2]) : value;
-    return std::abs(value - inside) / 3 > bulk() ? inside : value;
-  }
-};
-
-/// The mean and standard deviation, which is at least 1e-6, of values of about unit size but NaN.
 struct Moments {
-  double count = 0;
-  double sum = 0;
-  double squares = 0;
-
-  void add(double value) {
-    if (std::isnan(value)) return;
-    count += 1;
-    sum += value;
-    squares += value * value;
-  }
-  [[nodiscard]] double mean() const { return sum / count; }
-  [[nodiscard]] double deviation() const {
-    return std::sqrt(std::max(squares / count - square(mean()), 1e-12));
-  }
+  double mean;
+  double deviation;  ///< At least 1e-6.
 };
+
+/// Of values of about unit size, NaN left out. Four running sums let the loop vectorize.
+template <class Value>
+Moments moments(std::span<const Value> values) noexcept {
+  constexpr std::size_t kLanes = 4;
+  std::array<double, kLanes> counts{};
+  std::array<double, kLanes> sums{};
+  std::array<double, kLanes> squares{};
+  const auto add = [&](std::size_t lane, double value) {
+    const bool present = !std::isnan(value);
+    value = present ? value : 0;
+    counts[lane] += present ? 1 : 0;
+    sums[lane] += value;
+    squares[lane] += value * value;
+  };
+  std::size_t i = 0;
+  for (; i + kLanes <= values.size(); i += kLanes) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) add(lane, values[i + lane]);
+  }
+  for (; i < values.size(); ++i) add(0, values[i]);
+  const auto total = [](const auto& lanes) {
+    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+  };
+  const double mean = total(sums) / total(counts);
+  return {mean, std::sqrt(std::max(total(squares) / total(counts) - square(mean), 1e-12))};
+}
 
 /// The root of a discounted mean of squares, kept without squaring a raw value.
 struct Magnitude {

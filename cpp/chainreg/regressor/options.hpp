@@ -12,7 +12,7 @@ struct Options {
 
   bool autoregressive = false;
   std::size_t max_rows = 16384;
-  std::size_t centers = 192;
+  std::size_t centers = 160;
   std::uint64_t seed = 0;
 };
 

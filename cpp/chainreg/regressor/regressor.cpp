@@ -16,7 +16,7 @@ Regressor::Regressor(const Options& options) : options_(options), window_(option
   if (options.centers < Options::kFewestCenters || options.centers > Options::kMostCenters) {
     throw std::invalid_argument("centers is out of range");
   }
-  generations_.emplace_back(options_, 0);
+  generations_.emplace_back(options_, window_);
 }
 
 Traits Regressor::traits() const {
@@ -28,7 +28,7 @@ double Regressor::forecast(Row x, Work& work) const {
   work.noise = work.rows[0].noise;
   if (generations_.size() == 2) {
     work.forecasts[1] = generations_[1].forecast(x, work.rows[1]);
-    work.value = regressor::bounded(mixer_.value(work.forecasts), -kLargestLabel, kLargestLabel);
+    work.value = bounded(mixer_.value(work.forecasts), -kLargestLabel, kLargestLabel);
     work.noise += mixer_.weight(1) * (work.rows[1].noise - work.noise);
   }
   return work.value / kHeadroom;
@@ -66,7 +66,7 @@ void Regressor::retire_loser() {
 
 void Regressor::restart() {
   if (generations_.size() == 2) retire_loser();
-  generations_.emplace_back(options_, window_.end());
+  generations_.emplace_back(options_, window_, alarm_.delay());
   mixer_ = regressor::Mixer(2);
   young_share_ = 0.5;
   alarm_ = {};
@@ -93,9 +93,10 @@ std::vector<double> Regressor::gradient(Row x) const {
   return result;
 }
 
-std::vector<double> Regressor::squared_importances() const {
+std::vector<double> Regressor::squared_importances(std::span<const std::size_t> owners) const {
   const regressor::Generation& generation = generations_[leader()];
-  return regressor::squared_importances(generation.fit(), window_, generation.places(window_));
+  return regressor::squared_importances(generation.fit(), window_, generation.places(window_),
+                                        owners);
 }
 
 regressor::SlotMetric Regressor::metric() const {
@@ -110,7 +111,7 @@ void Regressor::visit(Archive& archive) {
   if (count == 0) return;
   window_.visit(archive.scope("window"));
   archive.require(window_.end() > 0, "window/end");
-  generations_.resize(count, regressor::Generation(options_, 0));
+  generations_.resize(count, regressor::Generation(options_, window_));
   for (std::size_t i = 0; i < count; ++i)
     generations_[i].visit(archive.scope("generation", i), window_);
   if (count == 2) {

@@ -37,7 +37,7 @@ class Regressor final : public TwoStepLearner<regressor::Work> {
 
   // These describe the smooth fit of the generation that has the most weight: see explain.hpp.
   [[nodiscard]] std::vector<double> gradient(Row x) const;
-  [[nodiscard]] std::vector<double> squared_importances() const;
+  [[nodiscard]] std::vector<double> squared_importances(std::span<const std::size_t> owners) const;
   [[nodiscard]] regressor::SlotMetric metric() const;
 
   [[nodiscard]] std::size_t generations() const noexcept { return generations_.size(); }

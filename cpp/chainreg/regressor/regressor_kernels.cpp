@@ -19,10 +19,13 @@ using std::size_t;
 constexpr size_t kVectors = kPad / kFloats;
 
 Doubles load_widened(const float* from) {
-  Doubles wide;
-#pragma omp simd
-  for (size_t i = 0; i < kDoubles; ++i) wide[i] = from[i];
-  return wide;
+#if defined(__AVX512F__)
+  return _mm512_cvtps_pd(_mm256_loadu_ps(from));
+#elif defined(__AVX2__)
+  return _mm256_cvtps_pd(_mm_loadu_ps(from));
+#else
+  return Doubles{from[0], from[1]};
+#endif
 }
 
 /// The distance, capped where the kernels are as good as 0, which keeps them from going subnormal.
@@ -56,7 +59,8 @@ void distances(Columns points, const float* point, float* out) {
   const auto from = [&] { return Columns{points.data + j, points.dim, points.stride}; };
   for (; j + 3 * kPad <= points.stride; j += 3 * kPad)
     store_distances<3 * kVectors>(from(), point, out + j);
-  for (; j < points.stride; j += kPad) store_distances<kVectors>(from(), point, out + j);
+  if (j + 2 * kPad == points.stride) store_distances<2 * kVectors>(from(), point, out + j);
+  if (j + kPad == points.stride) store_distances<kVectors>(from(), point, out + j);
 }
 
 void block_distances(const float* pool, const std::uint32_t* blocks, size_t count, size_t dim,
@@ -66,24 +70,36 @@ void block_distances(const float* pool, const std::uint32_t* blocks, size_t coun
   }
 }
 
+void locate(Columns centers, const float* rotated, const float* stretches, float* point,
+            float* out) {
+  for (size_t k = 0; k < centers.dim; k += kFloats)
+    store(point + k, load(rotated + k) * load(stretches + k));
+  distances(centers, point, out);
+}
+
+// Two short loops overlap their iterations better than one long chain of dependent steps.
 void matern(const float* squared, size_t padded_count, float* out) {
+  for (size_t j = 0; j < padded_count; j += kFloats) store(out + j, -radius(load(squared + j)));
   for (size_t j = 0; j < padded_count; j += kFloats) {
-    const Floats r = radius(load(squared + j));
-    store(out + j, (1.0F + r) * simd::exp(-r));
+    const Floats exponent = load(out + j);
+    store(out + j, (1.0F - exponent) * simd::exp(exponent));
   }
 }
 
 void matern_gradient(Columns centers, const float* point, const float* squared,
-                     const float* weights, float* out) {
-  Floats slopes[kMaxRanked / kFloats];
-  for (size_t j = 0; j < centers.stride; j += kFloats) {
-    slopes[j / kFloats] = simd::exp(-radius(load(squared + j))) * load(weights + j);
+                     const double* weights, size_t count, float* out) {
+  alignas(64) float slopes[kMaxRanked];
+  for (size_t j = padded(count) - kPad; j < padded(count); j += kFloats)
+    store(slopes + j, Floats{});
+  for (size_t j = 0; j < count; ++j) slopes[j] = static_cast<float>(weights[j]);
+  for (size_t j = 0; j < padded(count); j += kFloats) {
+    store(slopes + j, simd::exp(-radius(load(squared + j))) * load(slopes + j));
   }
   for (size_t k = 0; k < centers.dim; ++k) {
     Floats sum{};
-    for (size_t j = 0; j < centers.stride; j += kFloats) {
-      sum = simd::fma(slopes[j / kFloats], load(centers.data + k * centers.stride + j) - point[k],
-                      sum);
+    for (size_t j = 0; j < padded(count); j += kFloats) {
+      sum =
+          simd::fma(load(slopes + j), load(centers.data + k * centers.stride + j) - point[k], sum);
     }
     out[k] = simd::sum(sum);
   }
@@ -195,9 +211,19 @@ double dot(const float* features, const double* weights, size_t count) {
     even = simd::fma(load_widened(features + j), load(weights + j), even);
     odd = simd::fma(load_widened(features + j + kDoubles), load(weights + j + kDoubles), odd);
   }
+  if (j + kDoubles <= count) {
+    even = simd::fma(load_widened(features + j), load(weights + j), even);
+    j += kDoubles;
+  }
+  if (j > 0) {  // the last whole vector, less the lanes already counted
+    const size_t last = count - kDoubles;
+    const auto fresh = simd::lane_numbers<simd::Longs>() >= static_cast<std::int64_t>(j - last);
+    return simd::sum(even + odd +
+                     (fresh ? load_widened(features + last) * load(weights + last) : Doubles{}));
+  }
   double rest = 0;
   for (; j < count; ++j) rest += features[j] * weights[j];
-  return simd::sum(even + odd) + rest;
+  return rest;
 }
 
 void widen(const float* values, size_t count, double scale, double* out) {
@@ -272,8 +298,9 @@ void krige(Columns points, const float* squared, const float* noise, float gain,
   static_assert(kNeighbors == kPad);
   alignas(64) float system[kNeighbors + 1][kNeighbors];
   for (size_t v = 0; v < kNeighbors; v += kFloats) {
-    const Ints lanes = simd::lane_numbers<Ints>() + static_cast<int>(v);
-    Floats sums[kNeighbors + 1]{};
+    Floats sums[kNeighbors + 1];
+#pragma GCC unroll 16
+    for (size_t j = 0; j < kNeighbors; ++j) sums[j] = Floats{};
     sums[kNeighbors] = load(squared + v);
     for (size_t k = 0; k < points.dim; ++k) {
       const float* coordinates = points.data + k * points.stride;
@@ -283,15 +310,14 @@ void krige(Columns points, const float* squared, const float* noise, float gain,
         sums[j] = simd::fma(gap, gap, sums[j]);
       }
     }
-    for (size_t j = 0; j <= kNeighbors; ++j) {
-      const Floats diagonal = lanes == static_cast<int>(j) ? load(noise + v) : Floats{};
-      store(&system[j][v], simd::exp(-radius(gain * sums[j])) + diagonal);
-    }
+#pragma GCC unroll 17
+    for (size_t j = 0; j <= kNeighbors; ++j) store(&system[j][v], -radius(gain * sums[j]));
+    for (auto& column : system) store(&column[v], simd::exp(load(&column[v])));
   }
   float inverses[kNeighbors];
 #pragma GCC unroll 16
   for (size_t pivot = 0; pivot < kNeighbors; ++pivot) {
-    inverses[pivot] = 1 / system[pivot][pivot];
+    inverses[pivot] = 1 / (system[pivot][pivot] + noise[pivot]);
     Floats multiples[kVectors];
     for (size_t v = 0; v < kVectors; ++v) {
       const Ints lanes = simd::lane_numbers<Ints>() + static_cast<int>(v * kFloats);
@@ -309,9 +335,9 @@ void krige(Columns points, const float* squared, const float* noise, float gain,
   for (size_t j = 0; j < kNeighbors; ++j) weights[j] = system[kNeighbors][j] * inverses[j];
 }
 
-constexpr Kernels kTable{
-    squash,   project, distances, block_distances, matern,           matern_gradient,  shrink_gaps,
-    smallest, nearest, dot,       widen,           add_hat_products, discounted_outer, krige};
+constexpr Kernels kTable{squash, project,         distances,        block_distances,  locate,
+                         matern, matern_gradient, shrink_gaps,      smallest,         nearest,
+                         dot,    widen,           add_hat_products, discounted_outer, krige};
 
 }  // namespace
 

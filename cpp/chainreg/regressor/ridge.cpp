@@ -34,9 +34,25 @@ void factor(Submatrix matrix, Restore restore) {
 
 }  // namespace
 
+Ridge::Scratch& Ridge::spare() noexcept {
+  thread_local Scratch scratch;
+  return scratch;
+}
+
+// Columns are an odd number of cache lines apart, so that a row does not fall in one cache set.
 Ridge::Ridge(std::size_t features, std::span<const double> packed)
-    : size_(features), stride_((features + 8) / 8 * 8 | 8U), matrix_(stride_ * (features + 1)) {
-  if (!packed.empty()) unpack(packed);
+    : size_(features), stride_((features + 8) / 8 * 8 | 8U), scratch_(std::move(spare())) {
+  if (scratch_.matrix.size() < stride_ * (size_ + 1)) scratch_.matrix.resize(stride_ * (size_ + 1));
+  if (!packed.empty()) {
+    unpack(packed);
+    return;
+  }
+  for (std::size_t j = 0; j <= size_; ++j) std::fill_n(&at(j, j), size_ + 1 - j, 0.0);
+}
+
+Ridge::~Ridge() {
+  constexpr std::size_t kMostKept = std::size_t{4} << 20U;
+  if (bytes_of(scratch_.matrix) <= kMostKept) spare() = std::move(scratch_);
 }
 
 void Ridge::unpack(std::span<const double> packed) {
@@ -51,7 +67,7 @@ void Ridge::pack(std::vector<double>& packed) const {
   packed.resize((size_ + 1) * (size_ + 2) / 2);
   double* next = packed.data();
   for (std::size_t j = 0; j <= size_; ++j) {
-    next = std::copy_n(&matrix_[j * stride_ + j], size_ + 1 - j, next);
+    next = std::copy_n(&scratch_.matrix[j * stride_ + j], size_ + 1 - j, next);
   }
 }
 
@@ -67,7 +83,8 @@ void Ridge::add_hat_pairs(const Axes& axes, const Hat* hats, double weight) noex
       double* column = &at(0, left[a] + side);
       const double scale = weight * values[a][side];
       for (std::size_t b = a; b < axes.size(); ++b) {
-        double* entry = column + left[b];
+        double* entry =
+            column + left[b];  // for b = a, one of these is above the diagonal and unread
         const std::array<double, 2> sums{entry[0] + scale * values[b][0],
                                          entry[1] + scale * values[b][1]};
         entry[0] = sums[0];
@@ -85,8 +102,10 @@ void Ridge::add_rows(const Basis& basis, const float* z, std::size_t stride,
   const std::size_t width = padded(tail + 1);
   const std::size_t rows = targets.values.size();
   const std::size_t block_rows = std::min(rows, kBlockRows);
-  Buffer<double> block(block_rows * width);
-  Buffer<double> cross(hat_count * width);
+  Buffer<double>& block = scratch_.block;
+  Buffer<double>& cross = scratch_.cross;
+  block.resize(std::max(block.size(), block_rows * width));
+  cross.assign(hat_count * width, 0.0);
   std::vector<Hat> hats(block_rows * axes.size());
   std::array<double, kBlockRows> scales;
   Features features;
@@ -129,7 +148,7 @@ void Ridge::add_penalty(const Group& group, double factor) {
 }
 
 std::vector<double> Ridge::solve(std::span<const double> packed) {
-  const Submatrix matrix{matrix_.data(), size_, size_, stride_};
+  const Submatrix matrix{scratch_.matrix.data(), size_, size_, stride_};
   Buffer<double> weights(size_);
   for (std::size_t j = 0; j < size_; ++j) weights[j] = at(size_, j);
   factor(matrix, [&] { unpack(packed); });
@@ -147,7 +166,7 @@ std::vector<double> Ridge::freedom(std::span<const Group> groups) {
   std::vector<double> result(groups.size());
   std::vector<double> norms(size_);
   Buffer<double> root;
-  Buffer<double> panel;
+  Buffer<double>& panel = scratch_.cross;
   std::size_t start = 0;
   for (const Group& group : groups) {
     const std::size_t n = group.size;
@@ -184,8 +203,8 @@ std::vector<double> Ridge::freedom(std::span<const Group> groups) {
   return result;
 }
 
-std::vector<double> Ridge::tune(std::span<Group> groups, std::size_t rows) {
-  std::vector<double> packed;
+Ridge::Evidence Ridge::tune(std::span<Group> groups, std::size_t rows) {
+  std::vector<double>& packed = scratch_.packed;
   pack(packed);
   const std::vector<double> weights = solve(packed);
   const std::vector<double> parameters = freedom(groups);
@@ -204,12 +223,15 @@ std::vector<double> Ridge::tune(std::span<Group> groups, std::size_t rows) {
   const double noise = (std::max(0.0, unexplained) + 0.1) / std::max(spare, 1.0);
   for (std::size_t g = 0; g + 1 < groups.size(); ++g) {
     const double old = groups[g].strength;
-    const double proposal = 1 * (parameters[g] + 0.5) * noise / (rough[g] + 0.05);
+    // The floor keeps an idle group alive. Kernels need more of one, to find a direction late.
+    const double floor = g + Basis::kDenseGroups < groups.size() ? 0.002 : 0.05;
+    const double proposal = (parameters[g] + 0.03) * noise / (rough[g] + floor);
     const double strength = std::min(std::max({1e-5, old / 30, proposal}), std::min(30 * old, 1e3));
     add_penalty(groups[g], strength / old - 1);
     groups[g].strength = strength;
+    groups[g].freedom = parameters[g];
   }
-  return weights;
+  return {weights, noise};
 }
 
 }  // namespace chainreg::regressor

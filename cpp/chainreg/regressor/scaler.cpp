@@ -51,19 +51,18 @@ std::optional<Input> fit_input(std::uint32_t id, std::span<const double> raw,
     if (!(high - low > kTinySpread)) return std::nullopt;
     // Moments are taken on [0, 1], where no square overflows or vanishes.
     const double gain = 1 / (high - low);
-    Moments unit;
-    for (const double value : raw) {
-      unit.add((std::min(std::max(value * kHeadroom, low), high) - low) * gain);
-    }
+    std::vector<double> scaled(raw.size());
+    for (std::size_t i = 0; i < raw.size(); ++i)
+      scaled[i] = (std::min(std::max(raw[i] * kHeadroom, low), high) - low) * gain;
+    const Moments unit = moments<double>(scaled);
     // A rare flag has a small deviation, and scaled by that it would dwarf the other inputs.
-    input.center = low + (high - low) * (two_valued ? 0.5 : unit.mean());
-    input.gain = std::min(gain / (two_valued ? 0.5 : unit.deviation()), 1e308);
+    input.center = low + (high - low) * (two_valued ? 0.5 : unit.mean);
+    input.gain = std::min(gain / (two_valued ? 0.5 : unit.deviation), 1e308);
   }
   squash_column(input, raw, squashed);
-  Moments moments;
-  for (std::size_t i = 0; i < raw.size(); ++i) moments.add(squashed[i]);
-  input.shift = static_cast<float>(moments.mean());
-  if (!two_valued) input.stretch = static_cast<float>(1 / moments.deviation());
+  const Moments after = moments<float>({squashed.data(), raw.size()});
+  input.shift = static_cast<float>(after.mean);
+  if (!two_valued) input.stretch = static_cast<float>(1 / after.deviation);
   return input;
 }
 

@@ -12,8 +12,7 @@ std::vector<std::uint32_t> draw(std::size_t n, std::size_t count, Random& random
   std::vector<std::uint32_t> order(n);
   std::iota(order.begin(), order.end(), 0);
   for (std::size_t i = 0; i < count; ++i) {
-    const auto offset = static_cast<std::size_t>(random.uniform() * static_cast<double>(n - i));
-    std::swap(order[i], order[i + offset]);
+    std::swap(order[i], order[i + random.below(n - i)]);
   }
   order.resize(count);
   return order;
@@ -29,12 +28,12 @@ void add_with_trace(std::vector<double>& sum, const std::vector<double>& matrix,
 }  // namespace
 
 SmoothFit::SmoothFit(const RowWindow& window, std::int64_t first, std::int64_t last,
-                     const SmoothFit& previous, std::size_t centers, Random& random, bool draft)
+                     const SmoothFit& previous, std::size_t centers, Random& random)
     : end_(last) {
   const std::vector<std::uint32_t> places = window.places(first, last);
   const std::size_t rows = places.size();
   std::vector<std::uint32_t> sampled =
-      draw(rows, std::min(rows, std::max<std::size_t>(512, 2 * centers)), random);
+      draw(rows, std::min(rows, std::max<std::size_t>(384, 2 * centers)), random);
   for (std::uint32_t& row : sampled) row = places[row];
   Survey survey = previous.survey(window, sampled);
 
@@ -44,17 +43,20 @@ SmoothFit::SmoothFit(const RowWindow& window, std::int64_t first, std::int64_t l
   const std::size_t dim = std::min(scaler_.size(), Level::kMaxDim);
   const Spectrum metric = metric_spectrum(inherit_metric(previous, survey), dim, rows);
   const Sample sample{scaler_.apply(window, sampled), scaler_.stride(), std::move(survey.misfit)};
-  basis_ = Basis(sample, metric, scaler_.size(), rows, centers, random);
+  basis_ = Basis(sample, metric, scaler_.size(), previous.demand_, rows, centers, random);
 
   std::vector<Group> groups = basis_.groups();
   inherit_strengths(previous, groups);
   Ridge ridge(basis_.size());
   ridge.add_rows(basis_, scaler_.apply(window, places).data(), scaler_.stride(), targets);
   for (const Group& group : groups) ridge.add_penalty(group);
-  for (int step = draft ? 1 : 1; step > 0; --step) ridge.tune(groups, rows);
+  Ridge::Evidence evidence = ridge.tune(groups, rows);
+  weights_ = std::move(evidence.weights);
+  noise_ = labels_.unit() * std::sqrt(std::min(evidence.noise, 1.0));
   for (const Group& group : groups) strengths_.push_back(group.strength);
+  for (std::size_t k = 0; k < Basis::kLevels; ++k)
+    demand_[k] = groups[basis_.axes().size() + k].freedom;
   ridge.pack(equations_);
-  weights_ = ridge.solve(equations_);
 }
 
 void SmoothFit::extend(const RowWindow& window, std::int64_t last) {
@@ -82,8 +84,9 @@ Survey SmoothFit::survey(const RowWindow& window, Places places) const {
   Features features;
   double total = 1e-30;
   for (std::size_t i = 0; i < rows; ++i) {
-    const double value = basis_.differentiate(z.data() + i * scaler_.stride(), weights_.data(), 0.1,
-                                              features, curved.data() + i * dim, gradient.data());
+    const double value =
+        basis_.differentiate(z.data() + i * scaler_.stride(), weights_.data(), Axes::kShortestPiece,
+                             features, curved.data() + i * dim, gradient.data());
     survey.misfit[i] = std::min(targets.weights[i], 1.0) * std::abs(targets.values[i] - value);
     std::copy_n(gradient.begin(), dim, whole.data() + i * dim);
     for (std::size_t k = 0; k < dim; ++k) mean[k] += curved[i * dim + k];
@@ -97,8 +100,8 @@ Survey SmoothFit::survey(const RowWindow& window, Places places) const {
   for (std::size_t i = 0; i < rows; ++i) {
     for (std::size_t k = 0; k < dim; ++k) curved[i * dim + k] -= mean[k];
   }
-  add_with_trace(survey.outer_product, outer_products(whole, dim), dim, 0.3);
-  add_with_trace(survey.outer_product, outer_products(curved, dim), dim, 1 - 0.3);
+  add_with_trace(survey.outer_product, outer_products(whole, dim), dim, 0.4);
+  add_with_trace(survey.outer_product, outer_products(curved, dim), dim, 0.6);
   return survey;
 }
 
@@ -152,6 +155,9 @@ void SmoothFit::visit(const Archive& archive, const RowWindow& window) {
   basis_.visit(archive.scope("basis"), scaler_.size());
   archive.array("strengths", strengths_, basis_.axes().size() + Basis::kDenseGroups);
   archive.require(std::ranges::all_of(strengths_, [](double s) { return s > 0; }), "strengths");
+  archive.value("noise", noise_);
+  archive.array("demand", std::span(demand_));
+  archive.require(std::ranges::min(demand_) >= 0, "demand");
   archive.array("equations", equations_, (basis_.size() + 1) * (basis_.size() + 2) / 2);
   archive.array("weights", weights_, basis_.size());
 }

@@ -10,7 +10,7 @@ namespace chainreg::regressor {
 
 /// What a fit's gradients and residuals on a sample of rows tell the next fit.
 struct Survey {
-  /// G over the kernel inputs: 0.3 of the mean outer product of the gradients and 0.7 of the
+  /// G over the kernel inputs: 0.4 of the mean outer product of the gradients and 0.6 of the
   /// covariance of the kernels' gradients, each scaled to trace 1.
   std::vector<double> outer_product;
   std::vector<double> slopes;  ///< Each input's share of the squared gradients, by id.
@@ -22,9 +22,9 @@ class SmoothFit {
  public:
   SmoothFit() = default;
   /// Designs features from the rows [first, last) in the metric that `previous` suggests, if it is
-  /// fitted, then fits them and tunes their penalties.
+  /// fitted, then fits them. The penalties are tuned for the solves that follow.
   SmoothFit(const RowWindow& window, std::int64_t first, std::int64_t last,
-            const SmoothFit& previous, std::size_t centers, Random& random, bool draft);
+            const SmoothFit& previous, std::size_t centers, Random& random);
 
   /// Adds the rows from `end()` to `last`, which the window must still hold, and solves again.
   void extend(const RowWindow& window, std::int64_t last);
@@ -32,6 +32,8 @@ class SmoothFit {
   [[nodiscard]] bool is_fitted() const noexcept { return !weights_.empty(); }
   /// The number of the first row that the weights do not yet reflect.
   [[nodiscard]] std::int64_t end() const noexcept { return end_; }
+  /// The standard deviation of the labels about the fit, as estimated when it was designed.
+  [[nodiscard]] double noise() const noexcept { return noise_; }
   [[nodiscard]] LabelScale& labels() noexcept { return labels_; }
   [[nodiscard]] const LabelScale& labels() const noexcept { return labels_; }
   [[nodiscard]] const Scaler& scaler() const noexcept { return scaler_; }
@@ -52,13 +54,16 @@ class SmoothFit {
   /// G of `previous`, moved to this fit's inputs.
   [[nodiscard]] std::vector<double> inherit_metric(const SmoothFit& previous,
                                                    const Survey& survey) const;
+
   void inherit_strengths(const SmoothFit& previous, std::span<Group> groups) const;
 
   std::int64_t end_ = 0;
+  double noise_ = 0;
   LabelScale labels_;
   Scaler scaler_;
   Basis basis_;
   std::vector<double> strengths_;
+  Basis::Demand demand_{kMaxRanked, kMaxRanked, kMaxRanked};
   std::vector<double> equations_;  ///< A packed Ridge.
   std::vector<double> weights_;
 };

@@ -30,9 +30,8 @@ Spectrum metric_spectrum(std::vector<double> outer_product, std::size_t dim, std
   constexpr std::size_t kManyInputs = 32;
   const auto d = static_cast<double>(dim);
   const auto n = static_cast<double>(rows);
-  const double off_diagonal =
-      dim > kManyInputs ? std::max(1 - 10 * d / n, 0.0) : std::max(1 - 0 * d / n, 0.0);
-  const double gamma = std::min(1 / d, 1 / n);
+  const double off_diagonal = std::max(1 - (dim > kManyInputs ? 10 : 1) * d / n, 0.0);
+  const double gamma = 1 / std::max(d, n);
   double trace = 1e-30;
   for (std::size_t i = 0; i < dim; ++i) trace += outer_product[i * dim + i];
   for (std::size_t i = 0; i < dim; ++i) {

@@ -18,7 +18,7 @@ std::vector<double> outer_products(std::span<double> vectors, std::size_t dim);
 Spectrum decompose(std::span<const double> matrix, std::size_t dim);
 
 /// The spectrum of G / tr G + gamma I, whose powers are the levels' metrics. gamma falls as
-/// 1 / rows. With many inputs for the rows, G is mostly noise off its diagonal and is shrunk to it.
+/// 1 / rows. With few rows for each input, G is mostly noise off its diagonal and is shrunk to it.
 Spectrum metric_spectrum(std::vector<double> outer_product, std::size_t dim, std::size_t rows);
 
 }  // namespace chainreg::regressor

@@ -25,7 +25,7 @@ void Stack::update(const Terms& terms, double residual, double weight) {
   row[size_] = residual;
   kernels().discounted_outer(gram_.data(), row.data(), size_ + 1, kStride, keep, weight);
   variance_ = keep * variance_ + (1 - keep) * weight * square(residual);
-  if (rows_ % (rows_ < 256 ? 4 : rows_ < 2048 ? 16 : int(32)) == 0) solve();
+  if (rows_ % (rows_ < 256 ? 4 : rows_ < 2048 ? 16 : 32) == 0) solve();
   ++rows_;
 }
 

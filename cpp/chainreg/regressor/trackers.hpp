@@ -26,8 +26,8 @@ class Trackers {
 
   /// Moves each tracker's value at `z`, which was `before`, the share `rate` towards the residual.
   void update(const float* z, const Values& before, double residual, double weight) noexcept {
-    const Values kRates{0.03, 0.3, 1};
-    const Values kLevelShares{1, 1, 4};  // against 1 for all the slopes together
+    constexpr Values kRates{0.03, 0.3, 1};
+    constexpr Values kLevelShares{1, 1, 4};  // against 1 for all the slopes together
     const double per_input = 1 / static_cast<double>(std::max<std::size_t>(inputs(), 1));
     double norm = 0;
     for (std::size_t i = 0; i < inputs(); ++i) norm += square(z[i]);

@@ -5,6 +5,7 @@ from chainreg.reference.chaining import ChainingEWA, DyadicChaining, HolderChain
 from chainreg.reference.gradients import gradient_outer_product
 from chainreg.reference.mixture import Mixture
 from chainreg.reference.packing import EllipsoidPacking, LearnedMetricPacking
+from chainreg.reference.regressor import Regressor
 from chainreg.reference.search import CenterIndex
 from chainreg.reference.weights import MultiVariableEG
 
@@ -23,5 +24,6 @@ __all__ = [
     "Mixture",
     "MultiVariableEG",
     "NetEWA",
+    "Regressor",
     "gradient_outer_product",
 ]

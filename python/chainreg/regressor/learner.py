@@ -67,7 +67,7 @@ class Regressor(Learner):
         """
         if len(getattr(x, "shape", ())) == 2:
             return self.predict_interval_many(x, coverage)
-        (lower,), (upper,) = self.predict_interval_many([as_row(x)], coverage)
+        (lower,), (upper,) = self.predict_interval_many(_alone(x), coverage)
         return float(lower), float(upper)
 
     def predict_interval_many(
@@ -86,7 +86,7 @@ class Regressor(Learner):
 
         For a datetime it is the trend per second. It is 0 for a category or a missing value.
         """
-        slopes = core.gradient(self._core, as_table([as_row(x)]))
+        slopes = core.gradient(self._core, as_table(_alone(x)))
         columns = self._columns()
         if not columns.kinds and columns.names is None:
             return slopes
@@ -96,12 +96,11 @@ class Regressor(Learner):
     @property
     def importances(self) -> Array | dict[Name, float]:
         """Each feature's root mean squared gradient times its spread, scaled to sum to 1."""
-        squares = core.squared_importances(self._core)
+        sizes = np.sqrt(core.squared_importances(self._core))
         columns = self._columns()
-        count = len(columns.kinds)
-        sizes = np.sqrt(np.bincount(columns.owners[: len(squares)], squares, count))
-        if not sizes.sum() > 0:
-            sizes = np.ones(count)
+        sizes = np.pad(sizes, (0, len(columns.kinds) - len(sizes)))  # another thread may add some
+        if not sizes.any():
+            sizes += 1
         return columns.by_feature(sizes / sizes.sum())
 
     @property
@@ -117,6 +116,12 @@ class Regressor(Learner):
         metric = np.zeros((len(columns.kinds),) * 2)
         metric[np.ix_(owners[own], owners[own])] = matrix[np.ix_(own, own)]
         return metric
+
+
+def _alone(x: Any) -> TableLike:
+    """Return a table of the one row `x`."""
+    row = as_row(x)
+    return row[None] if isinstance(row, np.ndarray) else [row]
 
 
 def _is_measured(kinds: list[str]) -> np.ndarray[Any, np.dtype[np.bool_]]:
