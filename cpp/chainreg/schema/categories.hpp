@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "chainreg/protocol/archive.hpp"
-#include "chainreg/regressor/numbers.hpp"
 #include "chainreg/schema/layout.hpp"
+#include "chainreg/support/extremes.hpp"
 
 namespace chainreg {
 
@@ -47,7 +47,7 @@ class Categories {
   std::vector<double> offsets_;
   std::unordered_map<Tag, std::uint32_t> index_;
   std::vector<Tag> flagged_;
-  regressor::Extremes labels_;
+  Extremes labels_;
   double rows_ = 0;
   double weight_ = 0;  ///< The mean weight of a row.
   double mean_ = 0;

@@ -104,7 +104,7 @@ class Stack:
         self._variance = keep * self._variance + (1 - keep) * weight * residual**2
         if self._rows % (4 if self._rows < 256 else 16 if self._rows < 2048 else 32) == 0:
             ridge = np.diag(1e-9 * np.diag(self._gram) + 5 * self._variance + 1e-18)
-            self.weights = np.linalg.solve(self._gram + ridge, self._moment)
+            self.weights = np.linalg.solve(self._gram + ridge, self._moment).astype(float)
         self._rows += 1
 
     def rescale(self, factor: float) -> None:

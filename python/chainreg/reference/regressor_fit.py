@@ -10,6 +10,7 @@ from chainreg.reference.protocol import Array
 from chainreg.reference.regressor_scales import LabelScale, choose_inputs, standardize
 
 KERNEL_INPUTS = 128
+FIRST_STRENGTHS: dict[object, float] = {"contrasts": 3.0, "constant": 1e-3}  # the rest are 0.3
 # Share of the centers, power of the metric, bandwidth, and whether that is in packing radii.
 LEVELS = ((0.3, 0.5, 1.5, False), (0.2, 1.0, 2.0, False), (0.5, 0.7, 4.0, True))
 
@@ -169,10 +170,11 @@ class SmoothFit:
             name: slice(end - len(penalty), end)
             for (name, penalty), end in zip(self.penalties.items(), ends, strict=True)
         }
-        known = previous.strengths if previous else {"contrasts": 3.0, "constant": 1e-3}
+        known = previous.strengths if previous else FIRST_STRENGTHS
         self.strengths: dict[object, float] = {name: known.get(name, 0.3) for name in self.spans}
         self.freedom: dict[object, float] = {}
-        self.design, self.response = np.empty((0, ends[-1])), np.empty(0)
+        self.design: Array = np.empty((0, ends[-1]))
+        self.response: Array = np.empty(0)
         self.extend(X, y, w)
         self._tune()
 
@@ -180,10 +182,10 @@ class SmoothFit:
         return np.hstack(list(self.basis.features(z).values()))
 
     def evaluate(self, z: Array) -> Array:
-        return self.features(z) @ self.weights
+        return np.asarray(self.features(z) @ self.weights)
 
     def extend(self, X: Array, y: Array, w: Array) -> None:
-        root = np.sqrt(self.labels.weight(w))
+        root: Array = np.sqrt(self.labels.weight(w))
         features = self.features(standardize(self.inputs, X))
         self.design = np.vstack([self.design, root[:, None] * features])
         self.response = np.append(self.response, root * self.labels.targets(y))
@@ -196,7 +198,8 @@ class SmoothFit:
         return matrix * (1 + 1e-12 * np.eye(len(matrix)))
 
     def solve(self) -> None:
-        self.weights: Array = np.linalg.solve(self._normal_matrix(), self.design.T @ self.response)
+        moment = self.design.T @ self.response
+        self.weights: Array = np.linalg.solve(self._normal_matrix(), moment).astype(float)
 
     def _tune(self) -> None:
         """Take one damped evidence step on the strengths. The weights stay as they were."""
