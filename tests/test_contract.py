@@ -145,7 +145,7 @@ def test_a_bad_row_is_named_and_changes_nothing(case, rows):
     for cell, error, cause in faults:
         bad = X.astype(float if isinstance(cell, float) else object)
         bad[290, last] = cell
-        for call in (model.progressive, lambda X, _: model.predict_many(X)):
+        for call in (model.progressive, lambda X, _: model.predict_many(X, n_jobs=2)):
             with pytest.raises(error, match=f"row 290, column {last}: .*{cause}"):
                 call(bad, y)
         with pytest.raises(error, match=f"column {last}: .*{cause}"):

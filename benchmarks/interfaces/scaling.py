@@ -62,6 +62,7 @@ def _functions(count: int) -> dict[str, Callable[[], object]]:
     (X, y), model, index = stream(count, 10), chainreg.Regressor(), chainreg.CenterIndex(np.eye(10))
     model.learn_many(X[:20_000], y[:20_000])
     index.add_many(X[:2_000])
+    evaluate.best_mix(X[:10], y[:10])  # imports the solver
     descent: Any = chainreg.MultiVariableEG([5, 5], 1.0)
     few = X[:20_000]
     calls: dict[str, Callable[[], object]] = {

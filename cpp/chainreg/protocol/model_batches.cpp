@@ -1,11 +1,13 @@
-// The driver's batch loops. Each validates the whole table first, then works a block at a time.
+// The driver's batch loops. They work a block at a time, and learn nothing until all is valid.
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <future>
 
 #include "chainreg/protocol/model.hpp"
 #include "chainreg/protocol/model_call.hpp"
 #include "chainreg/protocol/pacer.hpp"
+#include "chainreg/schema/input_error.hpp"
 #include "chainreg/support/finite.hpp"
 
 namespace chainreg {
@@ -21,7 +23,7 @@ Block Model::encode_block(const Table& x, std::size_t first, std::size_t rows, c
   if (x.is_packed() && binding_.is_identity(layout))
     return {x.values + x.at(first, 0), rows, width};
   storage.resize(rows * width);
-  if (x.tags == nullptr && layout.plain() && binding_.is_complete(layout)) {
+  if (is_complete_numeric(x, layout)) {
     for (std::size_t c = 0; c < width; ++c) {
       double* slot = storage.data() + binding_[c];
       for (std::size_t i = 0; i < rows; ++i) slot[i * width] = x.value(first + i, c);
@@ -34,22 +36,33 @@ Block Model::encode_block(const Table& x, std::size_t first, std::size_t rows, c
   return {storage.data(), rows, width};
 }
 
+bool Model::is_complete_numeric(const Table& x, const Layout& layout) const noexcept {
+  return x.tags == nullptr && layout.plain() && binding_.is_complete(layout);
+}
+
+bool Model::passes_sweep(Block x, const double* y) const {
+  const Row cells(x.data, x.rows * x.width);
+  const auto is_infinite = [](double value) { return std::isinf(value); };
+  if (!all_finite(cells) && (!traits_.missing || std::ranges::any_of(cells, is_infinite))) {
+    return false;
+  }
+  if (y != nullptr && !all_finite({y, x.rows})) return false;
+  try {
+    for (std::size_t i = 0; i < x.rows; ++i) learner_->check(x[i]);
+    for (std::size_t i = 0; y != nullptr && i < x.rows; ++i) learner_->check_label(y[i]);
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+  return true;
+}
+
 void Model::check_rows(const Table& x, std::size_t first, std::size_t rows, const double* y,
                        const double* w, std::optional<Layout>& grown) {
-  // Complete numeric rows are checked in one sweep. If that finds a fault, the loop words it.
   const Layout& layout = grown ? *grown : schema_.layout;
-  if (x.tags == nullptr && w == nullptr && layout.plain() && binding_.is_complete(layout)) {
+  if (w == nullptr && is_complete_numeric(x, layout)) {
     std::vector<double> storage;
     const Block block = encode_block(x, first, rows, layout, storage);
-    if (all_finite({block.data, rows * block.width}) &&
-        (y == nullptr || all_finite({y + first, rows}))) {
-      try {
-        for (std::size_t i = 0; i < rows; ++i) learner_->check(block[i]);
-        for (std::size_t i = 0; y != nullptr && i < rows; ++i) learner_->check_label(y[first + i]);
-        return;
-      } catch (const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch)
-      }
-    }
+    if (passes_sweep(block, y == nullptr ? nullptr : y + first)) return;
   }
   for (std::size_t row = first; row < first + rows; ++row) {
     if (w != nullptr && w[row] == 0 &&
@@ -80,7 +93,9 @@ void Model::read(const Table& x, const BlockReader& reader, Batch& batch) {
   const Call call(*this);
   binding_.bind(x, schema_.layout, traits_);
   if (!batch.allow_absent) binding_.require_all(x, schema_.layout);
-  std::optional<Layout> grown = check_table(x, nullptr, nullptr, batch);
+  // Reading changes nothing, so where a sweep will do, each thread checks its own blocks.
+  const bool sweeps = is_complete_numeric(x, schema_.layout);
+  std::optional<Layout> grown = sweeps ? std::nullopt : check_table(x, nullptr, nullptr, batch);
   Pacer pacer(traits_.calls_out);
 
   // An expert that was never learned counts in a forecast, at a place that depends on the other
@@ -108,7 +123,12 @@ void Model::read(const Table& x, const BlockReader& reader, Batch& batch) {
         const std::size_t first = next.fetch_add(run);
         if (first >= x.rows) return;
         const std::size_t rows = std::min(run, x.rows - first);
-        reader(encode_block(x, first, rows, grown ? *grown : schema_.layout, storage), first);
+        const Block block = encode_block(x, first, rows, grown ? *grown : schema_.layout, storage);
+        if (sweeps && !passes_sweep(block, nullptr)) {
+          stop = true;
+          return;
+        }
+        reader(block, first);
         if (!polls) continue;
         batch.rows_done = first + rows;
         if (pacer.is_due_after(rows) && batch.poll) batch.poll();
@@ -124,6 +144,10 @@ void Model::read(const Table& x, const BlockReader& reader, Batch& batch) {
   }
   work(true);
   for (auto& helper : helpers) helper.get();
+  if (stop) {
+    check_table(x, nullptr, nullptr, batch);  // finds the first fault, and words it
+    throw InputError("X changed while it was read");
+  }
   batch.rows_done = x.rows;
 }
 
