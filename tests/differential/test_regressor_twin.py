@@ -41,6 +41,11 @@ def changing(rows):
     return X, np.where(np.arange(rows) < 320, y, 3 - y), w
 
 
+def moving_on(rows):
+    x = np.sort(np.random.default_rng(6).random((rows, 1)), axis=0)
+    return x, np.sin(12 * x[:, 0]) + stream(rows)[1] / 20, np.ones(rows)
+
+
 def constant_at_first(rows):
     X, y, w = stream(rows, 4)
     return X, np.where(np.arange(rows) < 70, 2.0, y), w
@@ -137,8 +142,9 @@ def test_gradient_is_the_slope_of_the_twins_smooth_fit(stages):
         (untidy(150), {"centers": 40}),
         (changing(480), {"max_rows": 64, "centers": 16}),
         (constant_at_first(150), {"centers": 16}),
+        (moving_on(130), {"centers": 16}),
     ],
-    ids=["default", "autoregressive", "untidy", "challenger-and-restart", "constant"],
+    ids=["default", "autoregressive", "untidy", "challenger-and-restart", "constant", "sorted"],
 )
 def test_forecasts_and_intervals(data, settings):
     model, twin = chainreg.Regressor(**settings), reference.Regressor(**settings)

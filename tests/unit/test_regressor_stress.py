@@ -106,3 +106,12 @@ def test_no_finite_input_gives_nan(seed):
         for values in (model.gradient(X[rows[0]]), model.importances, model.metric):
             assert np.isfinite(values).all()
         model = copy.deepcopy(model)
+
+
+@pytest.mark.parametrize("d", [1, 3])
+def test_sorted_rows_do_not_bend_forecasts_elsewhere(rng, d):
+    X, elsewhere = rng.random((5000, d)), rng.random((500, d))
+    X, model = X[np.argsort(X[:, 0])], Regressor()
+    model.learn_many(X, np.sin(12 * X[:, 0]) + 0.1 * rng.normal(size=5000))
+    elsewhere[:, 0] *= 0.8
+    assert np.mean((model.predict_many(elsewhere) - np.sin(12 * elsewhere[:, 0])) ** 2) < 1e-3

@@ -36,9 +36,12 @@ Closeness Corrector::adopt(const SmoothFit& fit, const RowWindow& window, Places
   mixer_.rescale(factor);
   local_ = LocalFit(fit.basis().finest());
   trackers_ = Trackers(fit.scaler().size());
+  pace_ = Pace(fit.scaler().size());
   const Buffer<float> inputs = fit.scaler().apply(window, places);
   const Targets targets = fit.labels().targets(window, places);
   const double share = 1 / static_cast<double>(places.size());
+  const std::size_t first_tracked = places.size() - std::min(places.size(), kTrackedRows);
+  pace_.start_at(inputs.data() + first_tracked * fit.scaler().stride());
   Closeness closeness;
   Features features;
   misfit_ = 0;
@@ -53,9 +56,9 @@ Closeness Corrector::adopt(const SmoothFit& fit, const RowWindow& window, Places
       closeness.loss += share * targets.weights[i] * square(residual);
       closeness.gap += share * nearest_gap(fit, features);
     }
-    if (i + kTrackedRows >= places.size())
-      follow(z, trackers_.values(z), target, residual, targets.weights[i]);
+    if (i >= first_tracked) follow(z, trackers_.values(z), target, residual, targets.weights[i]);
   }
+  first_misfit_ = misfit_;
   return closeness;
 }
 
@@ -76,7 +79,8 @@ void Corrector::forecast(const SmoothFit& fit, std::span<const double> x, Foreca
   row.experts = {row.smooth, row.smooth + stacks_[0].value(row.terms),
                  row.smooth + stacks_[1].value(row.terms), latest_[0]};
   fit.labels().clip(row.experts);
-  row.value = mixer_.value(row.experts);
+  const double trust = autoregressive_ ? 1 : pace_.nearness(row.z.data());
+  row.value = row.experts[0] + trust * (mixer_.value(row.experts) - row.experts[0]);
   constexpr double kPrior = 4;  // the weight of the misfit everywhere, beside the neighbors'
   row.noise =
       bounded((local.misfit / (misfit_ + 1e-12) + kPrior) / (local.mass + kPrior), 0.01, 100);
@@ -85,6 +89,7 @@ void Corrector::forecast(const SmoothFit& fit, std::span<const double> x, Foreca
 void Corrector::follow(const float* z, const Trackers::Values& tracked, double target,
                        double residual, double weight) {
   trackers_.update(z, tracked, residual, weight);
+  pace_.observe(z);
   latest_ = {target, latest_[0]};
   lags_ = {residual, lags_[0], lags_[2] + 0.1 * (residual - lags_[2])};
 }
@@ -102,14 +107,17 @@ void Corrector::visit(const Archive& archive, const SmoothFit& fit) {
   local_.visit(archive.scope("local"), fit.basis().finest());
   trackers_.visit(archive.scope("trackers"), fit.scaler().size());
   for (std::size_t i = 0; i < stacks_.size(); ++i) stacks_[i].visit(archive.scope("stack", i));
+  pace_.visit(archive.scope("pace"), fit.scaler().size());
   mixer_.visit(archive.scope("mixer"));
+  archive.value("first_misfit", first_misfit_);
   archive.value("misfit", misfit_);
   archive.array("latest", std::span(latest_));
   archive.array("lags", std::span(lags_));
 }
 
 std::size_t Corrector::nbytes() const noexcept {
-  return local_.nbytes() + trackers_.nbytes() + stacks_[0].nbytes() + stacks_[1].nbytes();
+  return local_.nbytes() + trackers_.nbytes() + pace_.nbytes() + stacks_[0].nbytes() +
+         stacks_[1].nbytes();
 }
 
 }  // namespace chainreg::regressor

@@ -3,6 +3,7 @@
 
 #include "chainreg/regressor/local_fit.hpp"
 #include "chainreg/regressor/mixer.hpp"
+#include "chainreg/regressor/pace.hpp"
 #include "chainreg/regressor/smooth_fit.hpp"
 #include "chainreg/regressor/stack.hpp"
 #include "chainreg/regressor/trackers.hpp"
@@ -41,6 +42,9 @@ class Corrector {
   void forecast(const SmoothFit& fit, std::span<const double> x, Forecast& row) const;
   void update(const Forecast& row, double target, double weight);
 
+  /// Whether the recent residuals are half as large again as the fit left on its own rows.
+  [[nodiscard]] bool has_slipped() const noexcept { return misfit_ > 1.5 * first_misfit_; }
+
   void visit(const Archive& archive, const SmoothFit& fit);
   [[nodiscard]] std::size_t nbytes() const noexcept;
 
@@ -52,8 +56,10 @@ class Corrector {
   bool autoregressive_;
   LocalFit local_;
   Trackers trackers_;
+  Pace pace_;
   std::array<Stack, 2> stacks_;
   Mixer mixer_;
+  double first_misfit_ = 0;
   double misfit_ = 0;               ///< The recent mean size of the residuals.
   std::array<double, 2> latest_{};  ///< The last two targets, newest first.
   std::array<double, 3> lags_{};    ///< The last two residuals, and a running mean of them.

@@ -6,6 +6,8 @@ namespace {
 constexpr std::int64_t kFirstPhase = 8;
 /// Up to this many rows, fits are cheap and gain most from a new metric.
 constexpr std::int64_t kYouth = 1000;
+/// About three radii of the finest packing, in its coordinates.
+constexpr double kFarGap = 1.3;
 constexpr std::int64_t kNever = std::int64_t{1} << 52U;
 
 }  // namespace
@@ -48,7 +50,10 @@ double Generation::update(const RowWindow& window, std::span<const double> x, do
   const double target = fit_.labels().target(label);
   corrector_.update(row, target, weight);
   dormant_.observe(x);
-  outgrown_ = outgrown_ || !fit_.labels().suits(label);
+  const double gap = nearest_gap(fit_, row.features);
+  strays_ += 0.01 * ((gap > kFarGap ? 1 : 0) - strays_);
+  outgrown_ =
+      outgrown_ || !fit_.labels().suits(label) || (strays_ > 0.75 && corrector_.has_slipped());
 
   if (window.end() >= next_phase_) {
     start_phase(window);
@@ -56,8 +61,7 @@ double Generation::update(const RowWindow& window, std::span<const double> x, do
     next_unplanned_ = window.end() + (window.end() - first_held(window)) / 4;
     adopt(window, design(window, window.end()), true);
   } else {
-    if (next_phase_ == kNever &&
-        drift_.observe(weight * square(target - row.smooth), nearest_gap(fit_, row.features))) {
+    if (next_phase_ == kNever && drift_.observe(weight * square(target - row.smooth), gap)) {
       challenge(window);
     }
     solve_if_due(window);
@@ -90,6 +94,7 @@ void Generation::adopt(const RowWindow& window, SmoothFit fit, bool suspicious) 
   dormant_ = DormantWatch(window, held, fit_.scaler());
   drift_ = DriftWatch(options_.max_rows, usual, suspicious);
   outgrown_ = false;
+  strays_ = 0;
 }
 
 void Generation::start_phase(const RowWindow& window) {
@@ -149,6 +154,7 @@ void Generation::visit(const Archive& archive, const RowWindow& window) {
                   "next_phase");
   if (!fitted) return;
   archive.value("next_unplanned", next_unplanned_);
+  archive.value("strays", strays_);
   archive.value("outgrown", outgrown_);
   fit_.visit(archive.scope("fit"), window);
   archive.require(fit_.end() > start_ && window.end() - fit_.end() <= full / 2, "fit/end");

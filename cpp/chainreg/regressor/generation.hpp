@@ -42,8 +42,9 @@ class Generation {
   std::int64_t start_;
   std::int64_t next_phase_;          ///< The row that ends this phase; kNever with a full window.
   std::int64_t next_unplanned_ = 0;  ///< No fit is made ahead of its time before this row.
-  bool outgrown_ = false;            ///< A label has left the range that the fit's units suit.
-  double mean_ = 0;                  ///< The forecast before the first fit.
+  bool outgrown_ = false;  ///< The labels or the inputs have left the range that the fit suits.
+  double strays_ = 0;      ///< The recent share of rows that lie far from every center.
+  double mean_ = 0;        ///< The forecast before the first fit.
   SmoothFit fit_;
   Corrector corrector_;
   DormantWatch dormant_;

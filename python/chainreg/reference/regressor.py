@@ -57,6 +57,9 @@ class Generation:
         y, weight = fit.labels.admit(y), fit.labels.weight(w)
         target = fit.labels.target(y)
         self.corrector.update(row, float(target), float(weight))
+        closeness = _closeness(fit, row.z[None], target - row.smooth, weight)[0]
+        self._strays += 0.01 * (float(closeness[1] > 1.3) - self._strays)
+        self._outgrown |= self._strays > 0.75 and self.corrector.has_slipped()
         self._outgrown |= abs(y - fit.labels.mean) > 1e3 * fit.labels.unit
         if end >= self._next_phase:
             self._start_phase()
@@ -65,7 +68,7 @@ class Generation:
             self._adopt(self._design(end), suspicion=3)
         else:
             if self._next_phase == math.inf:
-                self._period.append(_closeness(fit, row.z[None], target - row.smooth, weight)[0])
+                self._period.append(closeness)
                 self._watch_drift(fit)
             self._solve_if_due()
         return y
@@ -101,6 +104,7 @@ class Generation:
         residuals = fit.labels.targets(y) - fit.evaluate(z)
         self._usual = _closeness(fit, z, residuals, fit.labels.weight(w)).mean(axis=0)
         self._suspicion = suspicion
+        self._strays: float = 0.0
         self._period: list[Array] = []
 
     def _start_phase(self) -> None:

@@ -89,6 +89,24 @@ class Trackers:
         self.slopes += np.outer(steps, z) / d
 
 
+class Pace:
+    """The mean squared move of each input between rows, over the rows in which it moves."""
+
+    def __init__(self, first: Array) -> None:
+        self._latest = first
+        self._moves, self._squares = np.zeros(len(first)), np.zeros(len(first))
+
+    def nearness(self, z: Array) -> float:
+        steps = (z - self._latest) ** 2 * self._moves / (self._squares + 1e-18)
+        return float(1 / (1 + (steps.max(initial=0) / 900) ** 2))
+
+    def observe(self, z: Array) -> None:
+        moved = z != self._latest
+        self._moves[moved] = 0.998 * self._moves[moved] + 1
+        self._squares[moved] = 0.998 * self._squares[moved] + (z - self._latest)[moved] ** 2
+        self._latest = z
+
+
 class Stack:
     """A discounted ridge regression of the residual on the terms, solved now and then."""
 
@@ -158,16 +176,22 @@ class Corrector:
         self.mixer.error *= factor
         self._fit, z = fit, standardize(fit.inputs, X)
         self.local, self.trackers = LocalFit(fit.basis.levels[-1]), Trackers(z.shape[1])
+        self._pace = Pace(z[-512:][0])
         targets, weights = fit.labels.targets(y), fit.labels.weight(w)
         residuals = targets - fit.evaluate(z)
         self._misfit, self._lags = float(np.mean(weights * np.abs(residuals))), np.zeros(3)
+        self._first_misfit = self._misfit
         for i, row in enumerate(zip(z, targets, residuals, weights, strict=True)):
             self.local.add(*row)
             if i + 512 >= len(z):
                 self._follow(*row)
 
+    def has_slipped(self) -> bool:
+        return self._misfit > 1.5 * self._first_misfit
+
     def _follow(self, z: Array, target: float, residual: float, weight: float) -> None:
         self.trackers.update(z, residual, weight)
+        self._pace.observe(z)
         self._latest = np.array([target, self._latest[0]])
         self._lags = np.array([residual, self._lags[0], 0.9 * self._lags[2] + 0.1 * residual])
 
@@ -182,7 +206,9 @@ class Corrector:
         experts += [self._latest[0]] * self._autoregressive
         clipped = self._fit.labels.clip(np.array(experts))
         noise = np.clip((misfit / (self._misfit + 1e-12) + 4) / (mass + 4), 0.01, 100)
-        return Forecast(z, smooth, terms, clipped, self.mixer.value(clipped), noise)
+        trust = 1 if self._autoregressive else self._pace.nearness(z)
+        value = clipped[0] + trust * (self.mixer.value(clipped) - clipped[0])
+        return Forecast(z, smooth, terms, clipped, value, noise)
 
     def update(self, row: Forecast, target: float, weight: float) -> None:
         residual = target - row.smooth
