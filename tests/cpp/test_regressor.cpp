@@ -18,7 +18,7 @@ TEST_CASE("smallest and nearest agree with a stable sort, also on ties") {
       for (float& value : values) value = static_cast<float>(random.below(distinct));
       std::vector<std::uint32_t> order(count);
       std::iota(order.begin(), order.end(), 0);
-      std::ranges::stable_sort(order, {}, [&](std::uint32_t i) { return values[i]; });
+      std::ranges::sort(order, {}, [&](std::uint32_t i) { return std::pair(values[i], i); });
       CHECK(kernels().nearest(values.data(), count) == order[0]);
       for (const std::size_t k : {1, 3, 16}) {
         std::array<std::uint32_t, kNeighbors> found{};

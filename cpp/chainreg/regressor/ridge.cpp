@@ -24,7 +24,7 @@ double roughness(const Group& group, std::span<const double> weights) {
 /// Factors a matrix that is positive definite but for rounding, which `restore` writes afresh.
 template <class Restore>
 void factor(Submatrix matrix, Restore restore) {
-  for (double inflation = 1e-12; inflation < 1e3; inflation *= 1e3) {
+  for (const double inflation : {1e-12, 1e-9, 1e-6, 1e-3, 1.0}) {
     for (std::size_t j = 0; j < matrix.rows; ++j)
       matrix.data[j * matrix.stride + j] *= 1 + inflation;
     if (dense().factor(matrix)) return;

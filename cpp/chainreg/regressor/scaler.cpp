@@ -118,7 +118,8 @@ Scaler::Scaler(const RowWindow& window, Places places, const Targets& targets,
   }
   std::vector<std::size_t> order(found.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return promise[i]; });
+  std::ranges::sort(order, {},
+                    [&](std::size_t i) { return std::pair(-bounded(promise[i], 0, 2), i); });
   order.resize(std::min({order.size(), kMaxInputs, 32 + 2 * places.size()}));
   inputs_.reserve(order.size());
   for (const std::size_t i : order) inputs_.push_back(found[i]);
