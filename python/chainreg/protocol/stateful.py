@@ -149,7 +149,9 @@ def _unpack(data: bytes, objects: Mapping[str, Any], cls: type[Stateful] | None 
         raise
     except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
         if objects and cls is None:
-            raise ValueError(f"the model file does not fit the functions given: {e}") from e
+            raise ValueError(
+                f"the model file is damaged, or does not fit the functions given: {e}"
+            ) from e
         raise model_file.damaged(e) from e
     if unused:
         raise TypeError(f"this model takes no keyword {next(iter(unused))!r} on loading")
