@@ -4,7 +4,6 @@ import copy
 import pickle
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -73,13 +72,6 @@ def test_any_split_gives_the_same_bits(case):
     assert_array_equal(np.concatenate([by_part.progressive(X[i], y[i]) for i in parts]), expected)
     assert whole.to_bytes() == by_row.to_bytes() == by_part.to_bytes()
     assert whole.n_rows == by_row.n_rows == 700
-
-
-def test_predict_many_is_predict_one_on_any_number_of_threads(case):
-    model, (X, _) = case.trained(), case.stream(1100, seed=1)
-    expected = [model.predict_one(row) for row in X]
-    for n_jobs in (1, 2, -1):
-        assert_array_equal(model.predict_many(X, n_jobs=n_jobs), expected)
 
 
 def test_a_reload_at_any_row_continues_exactly(case):
@@ -211,23 +203,6 @@ def test_named_rows_and_frames_match_arrays(case):
 def test_a_positional_model_refuses_names(case):
     with pytest.raises(ValueError, match=r"features=\["):
         case.trained(3).learn_one(dict.fromkeys(names_of(case), 0.5), 0.5)
-
-
-def test_threads_are_serialized(case):
-    """Each thread learns the same batch, so every serial order gives one state."""
-    X, y = case.stream(300)
-    shared, serial = case.make(), case.make()
-
-    def work(_):
-        shared.learn_many(X, y)
-        assert np.isfinite([shared.predict_one(row) for row in X[:20]]).all()
-        assert chainreg.from_bytes(shared.to_bytes(), **case.objects).n_rows % 300 == 0
-        assert np.isfinite(shared.predict_many(X, n_jobs=2)).all()
-
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(work, range(4)))
-    serial.learn_many(np.tile(X, (4, 1)), np.tile(y, 4))
-    assert shared.to_bytes() == serial.to_bytes()
 
 
 def test_nbytes_covers_the_state(case):

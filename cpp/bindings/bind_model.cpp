@@ -67,10 +67,9 @@ auto locked(Body body) {
 }  // namespace
 
 void bind_model(py::module_& module) {
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
-      std::rethrow_exception(thrown);
+      std::rethrow_exception(std::move(thrown));
     } catch (const InputError& error) {
       raise_input_error(error, false);
     }

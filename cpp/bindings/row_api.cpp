@@ -8,7 +8,7 @@ namespace chainreg::bindings {
 namespace {
 
 template <class Call>
-int call_for_row(void* pointer, Call call) noexcept {
+int call_for_row(void* pointer, Call call) {
   try {
     try {
       Model& model = *static_cast<Model*>(pointer);
