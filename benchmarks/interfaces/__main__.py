@@ -14,6 +14,7 @@ PARTS = {
         ways_in.small_models,
         scaling.functions,
         ways_in.command,
+        scaling.machine,
     )
 }
 

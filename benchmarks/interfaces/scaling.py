@@ -58,6 +58,16 @@ def inputs() -> None:
     print_table(["Learner", *map(str, widths), *SHAPES[1:]], (list(line(n)) for n in LEARNERS))
 
 
+def machine() -> None:
+    """What NumPy's BLAS reaches here, as a yardstick for the kernels"""
+    (left, right), vector = np.ones((2, 1500, 1500)), np.ones(1_600_000)
+    product = min(seconds(lambda: left @ right) for _ in range(5))
+    print_table(
+        ["float64 multiply-adds a nanosecond", "GB a second from a block of 12.8 MB"],
+        [[1500**3 / product / 1e9, vector.nbytes / _best(lambda: vector @ vector) / 1e9]],
+    )
+
+
 def _functions(count: int) -> dict[str, Callable[[], object]]:
     (X, y), model, index = stream(count, 10), chainreg.Regressor(), chainreg.CenterIndex(np.eye(10))
     model.learn_many(X[:20_000], y[:20_000])
