@@ -4,10 +4,6 @@
 namespace chainreg::bindings {
 namespace {
 
-const Regressor& regressor_of(const Model& model) {
-  return dynamic_cast<const Regressor&>(*model.learner());
-}
-
 /// The lower bounds, then the upper bounds.
 py::array_t<double> intervals(Model& model, const py::tuple& table, double coverage,
                               std::size_t threads, bool allow_absent) {
@@ -16,7 +12,7 @@ py::array_t<double> intervals(Model& model, const py::tuple& table, double cover
   double* lower = bounds.mutable_data();
   run_batch(model, {.poll = {}, .threads = threads, .allow_absent = allow_absent},
             [&](Batch& batch) {
-              const Regressor& learner = regressor_of(model);
+              auto& learner = dynamic_cast<Regressor&>(*model.learner());
               const double radius = learner.interval_radius(coverage);
               const auto reader = [&](Block rows, std::size_t first) {
                 learner.intervals(rows, radius, lower + first, lower + x->rows + first);
@@ -24,18 +20,6 @@ py::array_t<double> intervals(Model& model, const py::tuple& table, double cover
               model.read(*x, reader, batch);
             });
   return bounds;
-}
-
-py::array_t<double> gradient(Model& model, const py::tuple& row) {
-  const PythonTable x(row);
-  std::vector<double> slopes;
-  run_batch(model, {.poll = {}, .allow_absent = true}, [&](Batch& batch) {
-    model.read(
-        *x,
-        [&](Block rows, std::size_t /*first*/) { slopes = regressor_of(model).gradient(rows[0]); },
-        batch);
-  });
-  return to_array(slopes);
 }
 
 }  // namespace
@@ -52,7 +36,6 @@ void bind_regressor(py::module_& module) {
     return make_model<Regressor>(Options{autoregressive, max_rows, centers, seed});
   });
   module.def("intervals", intervals);
-  module.def("gradient", gradient);
   module.def("squared_importances", [](Model& model) {
     return to_array(inspect<Regressor>(model, [&](const Regressor& learner) {
       return learner.squared_importances(model.schema().layout.owners());

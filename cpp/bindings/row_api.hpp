@@ -1,5 +1,7 @@
 #pragma once
 // How the Cython module reaches a model, through a capsule, so that the core is linked once.
+#include <Python.h>
+
 #include "chainreg/schema/name.hpp"
 #include "chainreg/schema/table.hpp"
 
@@ -9,6 +11,9 @@ namespace chainreg {
 struct RowApi {
   int (*predict_one)(void* model, const Table* x, double* forecast);
   int (*learn_one)(void* model, const Table* x, double y, double w);
+  // Only for a `Regressor`. `answer` gets a new reference to what its method of this name returns.
+  int (*predict_interval)(void* model, const Table* x, double coverage, PyObject** answer);
+  int (*gradient)(void* model, const Table* x, PyObject** answer);
 };
 
 }  // namespace chainreg

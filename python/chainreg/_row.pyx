@@ -8,7 +8,7 @@ from cpython cimport datetime
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check, PyFloat_CheckExact
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from cpython.ref cimport PyObject
+from cpython.ref cimport Py_DECREF, PyObject
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from cpython.dict cimport PyDict_Next
 from cpython.tuple cimport PyTuple_GET_ITEM
@@ -44,6 +44,8 @@ cdef extern from "bindings/row_api.hpp" namespace "chainreg":
     cdef struct RowApi:
         int (*predict_one)(void*, const Table*, double*) except -1
         int (*learn_one)(void*, const Table*, double, double) except -1
+        int (*predict_interval)(void*, const Table*, double, PyObject**) except -1
+        int (*gradient)(void*, const Table*, PyObject**) except -1
     bint same_name "chainreg::operator=="(NameView, NameView)
     cdef enum class Kind:
         category
@@ -58,6 +60,17 @@ include "_cells.pxi"
 
 cdef enum:
     STACK_CELLS = 64
+
+cdef enum Verb:
+    PREDICT, LEARN, INTERVAL, GRADIENT
+
+cdef struct Request:  # what to do with a row
+    Verb verb
+    double y
+    double w
+    double coverage
+    double forecast
+    PyObject* answer
 
 
 cdef inline int read_name(object key, NameView* name) except -1:
@@ -135,24 +148,46 @@ cdef class RowMethods:
 
     def predict_one(self, x):
         """Return the forecast for one row. It changes nothing."""
-        return self.call(x, False, 0, 0)
+        cdef Request request
+        request.verb = PREDICT
+        self.call(x, &request)
+        return request.forecast
 
     def learn_one(self, x, y, w=1.0):
         """Learn one row with label `y`. Only `Regressor` takes a weight `w`."""
-        self.call(x, True, read_number(y, "the label y"), read_number(w, "the weight w"))
+        cdef Request request
+        request.verb = LEARN
+        request.y = read_number(y, "the label y")
+        request.w = read_number(w, "the weight w")
+        self.call(x, &request)
 
-    cdef inline double send(self, Table* table, bint learn, double y, double w) except? -1:
-        cdef double forecast = 0
+    def _interval_one(self, x, double coverage):
+        return self.ask(x, INTERVAL, coverage)
+
+    def _gradient_one(self, x):
+        return self.ask(x, GRADIENT, 0)
+
+    cdef object ask(self, x, Verb verb, double coverage):
+        cdef Request request
+        request.verb, request.coverage = verb, coverage
+        self.call(x, &request)
+        answer = <object>request.answer
+        Py_DECREF(answer)  # the core's reference
+        return answer
+
+    cdef inline int send(self, Table* table, Request* request) except -1:
         if self.model == NULL:
             raise RuntimeError("this model's __init__ has not run")
         table.rows = 1
-        if learn:
-            api.learn_one(self.model, table, y, w)
-        else:
-            api.predict_one(self.model, table, &forecast)
-        return forecast
+        if request.verb == PREDICT:
+            return api.predict_one(self.model, table, &request.forecast)
+        if request.verb == LEARN:
+            return api.learn_one(self.model, table, request.y, request.w)
+        if request.verb == INTERVAL:
+            return api.predict_interval(self.model, table, request.coverage, &request.answer)
+        return api.gradient(self.model, table, &request.answer)
 
-    cdef double call(self, x, bint learn, double y, double w) except? -1:
+    cdef int call(self, x, Request* request) except -1:
         cdef Table table
         cdef cnp.ndarray array
         if cnp.PyArray_CheckExact(x):
@@ -162,14 +197,14 @@ cdef class RowMethods:
                 table.values = <double*>cnp.PyArray_DATA(array)
                 table.columns = cnp.PyArray_DIM(array, 0)
                 table.column_stride = cnp.PyArray_STRIDE(array, 0) // <Py_ssize_t>sizeof(double)
-                return self.send(&table, learn, y, w)
+                return self.send(&table, request)
         elif type(x) is dict or type(x) is list or type(x) is tuple:
-            return self.call_with_cells(x, learn, y, w)
+            return self.call_with_cells(x, request)
         elif PyFloat_Check(x):
-            return self.call_with_cells((x,), learn, y, w)
-        return self.call(as_row(x), learn, y, w)
+            return self.call_with_cells((x,), request)
+        return self.call(as_row(x), request)
 
-    cdef double call_with_cells(self, x, bint learn, double y, double w) except? -1:
+    cdef int call_with_cells(self, x, Request* request) except -1:
         # Storage is per call: other threads run while this one waits for the model.
         cdef double[STACK_CELLS] stack_values
         cdef Tag[STACK_CELLS] stack_tags
@@ -192,7 +227,7 @@ cdef class RowMethods:
                 self.keys = keys = Keys.__new__(Keys, x)
                 if not keys.read(x, values, tags, &table):
                     raise RuntimeError("x changed while it was read")
-            return self.send(&table, learn, y, w)
+            return self.send(&table, request)
         for j in range(count):
             if j >= PySequence_Fast_GET_SIZE(x):
                 raise RuntimeError("x changed while it was read")
@@ -204,4 +239,4 @@ cdef class RowMethods:
             read_cell(held, &values[j], &tags[j], -1, j)
             if tags[j]:
                 table.tags = tags
-        return self.send(&table, learn, y, w)
+        return self.send(&table, request)

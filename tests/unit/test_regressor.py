@@ -1,5 +1,6 @@
 """What Regressor promises: accuracy, invariances, weights, intervals, explanations and bounds."""
 
+import copy
 import datetime as dt
 import pickle
 
@@ -153,6 +154,22 @@ class TestIntervals:
         assert model.predict_interval(X[5], 0.8) == (lower[5], upper[5])
         assert_allclose((lower + upper) / 2, model.predict_many(X))
 
+    @pytest.mark.parametrize("every", [1, 7, 300])
+    def test_asking_along_the_way_changes_nothing(self, every):
+        X, y, _ = friedman(3300)
+        asked, quiet = Regressor(), Regressor()
+        for i, (x, label) in enumerate(zip(X, y, strict=True)):
+            if i % every == 0:
+                asked.predict_interval(x)
+            if i % 401 == 60:
+                fresh = copy.deepcopy(quiet)
+                for coverage in (0.01, 0.5, 0.9, 0.9999):
+                    assert asked.predict_interval(x, coverage) == fresh.predict_interval(
+                        x, coverage
+                    )
+            asked.learn_one(x, label)
+            quiet.learn_one(x, label)
+
     def test_they_are_infinite_before_any_error_is_known(self):
         assert Regressor().predict_interval([1.0]) == (-np.inf, np.inf)
 
@@ -196,6 +213,8 @@ class TestExplanations:
         assert Regressor().importances.shape == (0,)
         assert Regressor().metric.shape == (0, 0)
         assert_array_equal(Regressor().gradient([1, 2]), [0, 0])
+        assert Regressor().gradient({"a": 1}) == {}
+        assert Regressor(features=["a", "b"]).gradient([1, 2]) == {"a": 0, "b": 0}
         assert Regressor(features=["a", "b"]).importances == {"a": 0.5, "b": 0.5}
 
 

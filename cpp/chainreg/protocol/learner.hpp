@@ -102,7 +102,7 @@ class TwoStepLearner : public Learner {
   virtual double forecast(Row x, Work& work) const = 0;
   virtual void update(Row x, double y, double w, Work& work) = 0;
 
-  /// For `nbytes`.
+  /// What the latest `predict` or `learn` left.
   [[nodiscard]] const Work& cached_work() const noexcept { return work_; }
 
  private:

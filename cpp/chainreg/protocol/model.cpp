@@ -102,6 +102,12 @@ double Model::predict_one(const Table& x) {
   return learner_->predict(check_only_row(x, grown));
 }
 
+void Model::read_one(const Table& x, const std::function<void(Row)>& reader) {
+  const Call call(*this);
+  std::optional<Layout> grown;
+  reader(check_only_row(x, grown));
+}
+
 void Model::learn_one(const Table& x, double y, double w) {
   Call call(*this);
   std::optional<Layout> grown;

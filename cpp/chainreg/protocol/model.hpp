@@ -50,6 +50,8 @@ class Model {
 
   double predict_one(const Table& x);
   void learn_one(const Table& x, double y, double w);
+  /// Validates and encodes one row for any other query that changes nothing.
+  void read_one(const Table& x, const std::function<void(Row)>& reader);
 
   void predict_many(const Table& x, double* forecasts, Batch& batch);
   /// Throws what `progressive` would about its input, and changes nothing.

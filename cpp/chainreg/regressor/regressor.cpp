@@ -72,7 +72,7 @@ void Regressor::restart() {
   alarm_ = {};
 }
 
-double Regressor::interval_radius(double coverage) const {
+double Regressor::interval_radius(double coverage) {
   if (!(coverage > 0 && coverage < 1))
     throw std::invalid_argument("coverage must be between 0 and 1");
   return calibration_.radius(coverage) / kHeadroom;
@@ -81,10 +81,17 @@ double Regressor::interval_radius(double coverage) const {
 void Regressor::intervals(Block x, double radius, double* lower, double* upper) const {
   Work work{};
   for (std::size_t i = 0; i < x.rows; ++i) {
-    const double center = forecast(x[i], work);
-    lower[i] = center - radius * work.noise;
-    upper[i] = center + radius * work.noise;
+    forecast(x[i], work);
+    const auto bounds = work.bounds(radius);
+    lower[i] = bounds[0];
+    upper[i] = bounds[1];
   }
+}
+
+std::array<double, 2> Regressor::interval(Row x, double coverage) {
+  const double radius = interval_radius(coverage);
+  predict(x);
+  return cached_work().bounds(radius);
 }
 
 std::vector<double> Regressor::gradient(Row x) const {

@@ -16,6 +16,10 @@ struct Work {
   Mixer::Forecasts forecasts;
   double value;  ///< The forecast, times kHeadroom.
   double noise;
+
+  [[nodiscard]] std::array<double, 2> bounds(double radius) const noexcept {
+    return {value / kHeadroom - radius * noise, value / kHeadroom + radius * noise};
+  }
 };
 
 }  // namespace regressor
@@ -33,7 +37,9 @@ class Regressor final : public TwoStepLearner<regressor::Work> {
 
   /// Writes each row's lower and upper bound. `radius` is `interval_radius` at the coverage wanted.
   void intervals(Block x, double radius, double* lower, double* upper) const;
-  [[nodiscard]] double interval_radius(double coverage) const;
+  [[nodiscard]] double interval_radius(double coverage);
+  /// One row's bounds. As after `predict`, learning the row next reuses its forecast.
+  [[nodiscard]] std::array<double, 2> interval(Row x, double coverage);
 
   // These describe the smooth fit of the generation that has the most weight: see explain.hpp.
   [[nodiscard]] std::vector<double> gradient(Row x) const;

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from chainreg._core import regressor as core
-from chainreg._values import Array, Name, as_row
+from chainreg._values import Array, Name
 from chainreg.protocol import Learner
 from chainreg.protocol.learner import as_threads, is_rows
 from chainreg.protocol.settings import as_count, as_flag, as_real
@@ -67,17 +67,15 @@ class Regressor(Learner):
         """
         if len(getattr(x, "shape", ())) == 2:
             return self.predict_interval_many(x, coverage)
-        (lower,), (upper,) = self.predict_interval_many(_alone(x), coverage)
-        return float(lower), float(upper)
+        return self._interval_one(x, _as_coverage(coverage))
 
     def predict_interval_many(
         self, X: TableLike, coverage: float = 0.9, *, n_jobs: int = 1, allow_absent: bool = False
     ) -> tuple[Array, Array]:
         """Return the lower and the upper bounds of each row. Keywords are as in `predict_many`."""
-        if not 0 < as_real("coverage", coverage) < 1:
-            raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage!r}")
+        coverage = _as_coverage(coverage)
         lower, upper = core.intervals(
-            self._core, as_table(X), float(coverage), as_threads(n_jobs), allow_absent or is_rows(X)
+            self._core, as_table(X), coverage, as_threads(n_jobs), allow_absent or is_rows(X)
         )
         return lower, upper
 
@@ -86,12 +84,7 @@ class Regressor(Learner):
 
         For a datetime it is the trend per second. It is 0 for a category or a missing value.
         """
-        slopes = core.gradient(self._core, as_table(_alone(x)))
-        columns = self._columns()
-        if not columns.kinds and columns.names is None:
-            return slopes
-        slopes = np.pad(slopes, (0, len(columns.owners)))  # another thread may have added slots
-        return columns.by_feature(np.where(_is_measured(columns.kinds), slopes[columns.slots], 0.0))
+        return self._gradient_one(x)
 
     @property
     def importances(self) -> Array | dict[Name, float]:
@@ -118,10 +111,11 @@ class Regressor(Learner):
         return metric
 
 
-def _alone(x: Any) -> TableLike:
-    """Return a table of the one row `x`."""
-    row = as_row(x)
-    return row[None] if isinstance(row, np.ndarray) else [row]
+def _as_coverage(coverage: float) -> float:
+    share = coverage if type(coverage) is float else as_real("coverage", coverage)
+    if not 0 < share < 1:
+        raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage!r}")
+    return share
 
 
 def _is_measured(kinds: list[str]) -> np.ndarray[Any, np.dtype[np.bool_]]:
