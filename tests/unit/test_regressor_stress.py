@@ -36,6 +36,24 @@ def test_an_outlying_feature(value):
     assert late_error(X, y, clean) < CLEAN
 
 
+@pytest.mark.parametrize("code", [-9999, 9.97e36])
+@pytest.mark.parametrize("share", [0.01, 0.2])
+def test_a_code_for_missing_values_does_not_hide_its_column(rng, code, share):
+    X, y, clean = friedman(3000)
+    coded = rng.random(3000) < share
+    X[coded, 3] = code
+    errors = (Regressor().progressive(X, y) - clean)[2000:][~coded[2000:]]
+    assert np.mean(errors**2) / clean.var() < 0.02  # without the column it is 0.35
+
+
+@pytest.mark.parametrize("levels", [[-1, 0, 5e-17, 1], [0, 0.3 - 1e-16, 0.3, 0.1 + 0.2]])
+def test_levels_that_differ_by_rounding_make_no_code_of_the_others(rng, levels):
+    x = rng.choice(levels, 1000)
+    model = Regressor()
+    model.learn_many(x, x + 0.01 * rng.normal(size=1000))
+    assert model.gradient([levels[1]]) == pytest.approx([1], abs=1)
+
+
 def test_tiny_scales():
     X, y, clean = friedman(3000)
     assert late_error(X * 1e-15, y * 1e-15, clean * 1e-15) < CLEAN

@@ -32,6 +32,35 @@ void squash_column(const Input& input, std::span<const double> raw, Buffer<float
   kernels().squash(out.data(), out.size());
 }
 
+/// The range of the values that are neither the smallest nor the largest; reversed if none is.
+std::pair<double, double> inner_range(std::span<const double> raw, const Extremes& extremes) {
+  std::pair range(kInfinity, -kInfinity);
+  for (double value : raw) {
+    value *= kHeadroom;
+    const bool inner = extremes.low[0] < value && value < extremes.high[0];
+    range = {std::min(range.first, inner ? value : kInfinity),
+             std::max(range.second, inner ? value : -kInfinity)};
+  }
+  return range;
+}
+
+/// Narrows [low, high] to leave out a code such as -9999: an extreme value that repeats, and lies
+/// a hundred times farther from the others than they spread.
+void exclude_codes(std::span<const double> raw, const Extremes& extremes, double& low,
+                   double& high) {
+  const bool low_repeats = extremes.low[0] == extremes.low[2];
+  const bool high_repeats = extremes.high[0] == extremes.high[2];
+  if (!low_repeats && !high_repeats) return;
+  const auto [first, last] = inner_range(raw, extremes);
+  const double spread = last - first;
+  const bool low_is_far = (first - extremes.low[0]) / 100 > spread;
+  const bool high_is_far = (extremes.high[0] - last) / 100 > spread;
+  // The inner values may be one level of a discrete column, and differ only by rounding.
+  if (!(spread > kTinySpread + 1e-6 * std::abs(last)) || (low_is_far && high_is_far)) return;
+  if (low_repeats && low_is_far) low = first - spread;
+  if (high_repeats && high_is_far) high = last + spread;
+}
+
 /// Scales one column, whose squashed values it leaves in `squashed`; nothing if it is constant.
 std::optional<Input> fit_input(std::uint32_t id, std::span<const double> raw,
                                Buffer<float>& squashed) {
@@ -48,6 +77,7 @@ std::optional<Input> fit_input(std::uint32_t id, std::span<const double> raw,
       low = std::max(low, extremes.low[2] - extremes.bulk());
       high = std::min(high, extremes.high[2] + extremes.bulk());
     }
+    if (!two_valued) exclude_codes(raw, extremes, low, high);
     if (!(high - low > kTinySpread)) return std::nullopt;
     // Moments are taken on [0, 1], where no square overflows or vanishes.
     const double gain = 1 / (high - low);

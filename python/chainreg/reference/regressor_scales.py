@@ -82,6 +82,19 @@ class Input:
         return np.nan_to_num((self.squashed(X) - self.shift) / self.spread)
 
 
+def _without_codes(values: Array, clipped: Array) -> Array:
+    """Bring in an extreme value that repeats, if it is far from all the others."""
+    inner = values[(values > values.min()) & (values < values.max())]
+    spread = np.ptp(inner)
+    ends = (values.min(), inner.min(), -1), (values.max(), inner.max(), 1)
+    far = [end for end in ends if abs(end[0] - end[1]) / 100 > spread]
+    if len(far) != 1 or spread <= 1e-6 * abs(inner.max()):
+        return clipped
+    [(code, nearest, side)] = far
+    is_code = values == code
+    return np.where(is_code, nearest + side * spread, clipped) if is_code.sum() >= 3 else clipped
+
+
 def _inputs_of(X: Array, slot: int) -> list[Input]:
     missing = np.isnan(X[:, slot])
     values, found = X[~missing, slot], []
@@ -91,6 +104,7 @@ def _inputs_of(X: Array, slot: int) -> list[Input]:
     elif distinct > 2:
         low, high = bulk(values)
         clipped = np.clip(values, 2 * low - high, 2 * high - low) if high > low else values
+        clipped = _without_codes(values, clipped)
         found.append(Input(slot, False, clipped.mean(), clipped.std()))
         found[0].spread = float(np.nanstd(found[0].squashed(X)))
     since = int(np.argmin(missing)) if found else 0  # a new feature needs no indicator
