@@ -31,6 +31,7 @@ def untidy(rows):
     rng = np.random.default_rng(2)
     X[rng.random(rows) < 0.2, 1] = np.nan
     X[20, 2], y[33] = 1e9, 1e5
+    X[5::20, 3] = -9999
     flag = (rng.random(rows) < 0.5) & (np.arange(rows) > 92)
     X = np.column_stack([X, X[:, 0] + 0.05 * rng.normal(size=rows), np.ones(rows), flag])
     return X, y + flag, rng.uniform(0.5, 2, rows)
