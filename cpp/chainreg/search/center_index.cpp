@@ -13,9 +13,12 @@ namespace {
 constexpr std::size_t kMaxCenters = std::numeric_limits<std::int32_t>::max();
 /// Below this many centers a scan is about as fast as any tree.
 constexpr std::size_t kMinTreeCenters = 1024;
-/// The growth between rebuilds. A tree keeps itself balanced, but a scan's time grows with it.
-constexpr std::size_t kTreeGrowth = 4;
-constexpr std::size_t kScanGrowth = 2;
+/// The growth between rebuilds. Past 1.5 a tree's nodes split into boxes that overlap, which slows
+/// a search several times over, but costs less than rebuilding if searches are quick.
+constexpr double kQuickTreeGrowth = 4;
+constexpr double kSlowTreeGrowth = 1.5;
+constexpr double kScanGrowth = 2;
+constexpr double kQuickSearchTime = 1500;
 constexpr std::size_t kProbes = 16;
 
 /// Rough times, in nanoseconds with AVX-512. Only their ratios matter.
@@ -130,12 +133,14 @@ void CenterIndex::rebuild() {
   index_up_to(ids.size() - kProbes);
   const double time_of_scan = query_time(ids.last(kProbes));
   tree_.emplace(metric(), PointBatch::whitened(store_, ids.first(indexed_)));
-  if (query_time(ids.last(kProbes)) < time_of_scan) {
+  double growth = kScanGrowth;
+  if (const double time_of_tree = query_time(ids.last(kProbes)); time_of_tree < time_of_scan) {
     scan_ = PointBlocks(dim());
+    growth = time_of_tree < kProbes * kQuickSearchTime ? kQuickTreeGrowth : kSlowTreeGrowth;
   } else {
     tree_.reset();
   }
-  next_rebuild_ = (tree_ ? kTreeGrowth : kScanGrowth) * ids.size();
+  next_rebuild_ = static_cast<std::size_t>(growth * static_cast<double>(ids.size()));
 }
 
 double CenterIndex::query_time(std::span<const std::uint32_t> probes) const {
