@@ -35,7 +35,7 @@ def rows() -> None:
     print_table(
         ["Learner", *(f"{count:,}" for count in counts)],
         (
-            [name, *("{:.3g} ({:.2g})".format(*_cost(name, count, width)) for count in counts)]
+            [name, *("{:.3g} ({:.3g})".format(*_cost(name, count, width)) for count in counts)]
             for name, (_, width, _) in LEARNERS.items()
         ),
     )
