@@ -8,6 +8,7 @@ import numpy as np
 
 from chainreg import _core
 from chainreg._values import Array, Name
+from chainreg.aggregation import Aggregator, MLPoly
 from chainreg.protocol import Learner
 from chainreg.protocol.settings import as_features
 
@@ -38,8 +39,6 @@ class Mixture(Learner):
         *,
         features: Sequence[Name] | None = None,
     ) -> None:
-        from chainreg.aggregation import Aggregator, MLPoly
-
         aggregator = MLPoly() if aggregator is None else aggregator
         if not isinstance(aggregator, Aggregator):
             raise TypeError(f"aggregator must be one such as MLPoly(), not {aggregator!r:.60}")

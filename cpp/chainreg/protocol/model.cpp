@@ -81,7 +81,7 @@ Row Model::check_only_row(const Table& x, std::optional<Layout>& grown) {
     return raw;
   }
   if (!binding_.is_bound_to(x)) binding_.bind(x, schema_.layout, traits_);
-  if (x.tags == nullptr && schema_.layout.plain() && binding_.is_complete(schema_.layout)) {
+  if (is_complete_numeric(x, schema_.layout)) {
     row_.resize(x.columns);
     bool finite = true;
     for (std::size_t c = 0; c < x.columns; ++c) {

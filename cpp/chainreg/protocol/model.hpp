@@ -74,7 +74,9 @@ class Model {
   /// `check_row` for a table of one row, not yet bound.
   Row check_only_row(const Table& x, std::optional<Layout>& grown);
   /// Whether a bound table is numbers in exactly the layout's columns.
-  [[nodiscard]] bool is_complete_numeric(const Table& x, const Layout& layout) const noexcept;
+  [[nodiscard]] bool is_complete_numeric(const Table& x, const Layout& layout) const noexcept {
+    return x.tags == nullptr && layout.plain() && binding_.is_complete(layout);
+  }
   /// A quick test that such rows, and their labels unless null, are valid. It words no fault.
   [[nodiscard]] bool passes_sweep(Block x, const double* y) const;
   /// Validates rows of a bound table, with their labels and weights unless those are null.

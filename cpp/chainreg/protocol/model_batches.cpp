@@ -36,10 +36,6 @@ Block Model::encode_block(const Table& x, std::size_t first, std::size_t rows, c
   return {storage.data(), rows, width};
 }
 
-bool Model::is_complete_numeric(const Table& x, const Layout& layout) const noexcept {
-  return x.tags == nullptr && layout.plain() && binding_.is_complete(layout);
-}
-
 bool Model::passes_sweep(Block x, const double* y) const {
   const Row cells(x.data, x.rows * x.width);
   const auto is_infinite = [](double value) { return std::isinf(value); };

@@ -46,8 +46,6 @@ class Regressor final : public TwoStepLearner<regressor::Work> {
   [[nodiscard]] std::vector<double> squared_importances(std::span<const std::size_t> owners) const;
   [[nodiscard]] regressor::SlotMetric metric() const;
 
-  [[nodiscard]] std::size_t generations() const noexcept { return generations_.size(); }
-
   void visit(Archive& archive) override;
   [[nodiscard]] std::size_t nbytes() const override;
 

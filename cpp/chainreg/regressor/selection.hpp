@@ -89,18 +89,10 @@ inline void smallest(const float* values, size_t padded_count, size_t k, std::ui
 }
 
 inline std::uint32_t nearest(const float* values, size_t padded_count) {
-  Floats lows = load(values);
-  auto lanes = simd::lane_numbers<Ints>();
-  Ints where = lanes;
-  for (size_t j = kFloats; j < padded_count; j += kFloats) {
-    const Floats next = load(values + j);
-    lanes += static_cast<int>(kFloats);
-    where = next < lows ? lanes : where;
-    lows = simd::min(next, lows);
-  }
-  const int beyond = static_cast<int>(padded_count);
-  const int found = simd::smallest(lows == simd::smallest(lows) ? where : Ints{} + beyond);
-  return found < beyond ? found : 0;
+  simd::NearestLanes lanes;
+  for (size_t j = 0; j < padded_count; j += kFloats) lanes.add(j, load(values + j));
+  const size_t found = lanes.point();
+  return found < padded_count ? found : 0;  // among NaNs there is none
 }
 
 }  // namespace CHAINREG_LEVEL

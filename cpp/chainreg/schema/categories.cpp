@@ -26,15 +26,16 @@ void Categories::encode(Tag category, double& effect, double* extra) const noexc
 }
 
 void Categories::observe(Tag category, double y, double w, double forecast) {
-  if (!index_.contains(category)) {
+  auto found = index_.find(category);
+  if (found == index_.end()) {
     if (tags_.size() == kCapacity) forget_rare();
-    index_.emplace(category, tags_.size());
+    found = index_.emplace(category, tags_.size()).first;
     tags_.push_back(category);
     counts_.push_back(0);
     effects_.push_back(0);
     offsets_.push_back(0);
   }
-  const std::size_t i = index_.at(category);
+  const std::size_t i = found->second;
   rows_ = std::min(rows_ + 1, kMemory);
   weight_ += (w - weight_) / rows_;
   const double share = std::clamp(w / weight_, kLeastShare, rows_);

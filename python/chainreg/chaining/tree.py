@@ -10,7 +10,15 @@ from chainreg import _core
 from chainreg._values import Name
 from chainreg.chaining import presets
 from chainreg.protocol import Learner
-from chainreg.protocol.settings import BoxLike, RangeLike, as_box, as_count, as_range, as_real
+from chainreg.protocol.settings import (
+    BoxLike,
+    RangeLike,
+    as_box,
+    as_count,
+    as_range,
+    as_real,
+    settings_in,
+)
 from chainreg.theory.chaining import TreeShape, tree_bound
 
 _DEFAULT_FREQUENCY = 2 * math.pi
@@ -141,11 +149,6 @@ class _TreeChaining(Learner, abstract=True):
         )
 
 
-def _keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings among a constructor's `locals()`."""
-    return {k: v for k, v in arguments.items() if k not in ("self", "features", "__class__")}
-
-
 class DyadicChaining(_TreeChaining):
     """Competes with every Lipschitz function on a box, on any sequence of rows.
 
@@ -189,7 +192,7 @@ class DyadicChaining(_TreeChaining):
         max_bytes: int = presets.MAX_BYTES,
         features: Sequence[Name] | None = None,
     ) -> None:
-        super().__init__(_keywords(locals()), features, constant_name="lipschitz", width=0)
+        super().__init__(settings_in(locals()), features, constant_name="lipschitz", width=0)
 
     @property
     def lipschitz(self) -> float:
@@ -232,7 +235,7 @@ class HolderChaining(_TreeChaining):
         max_bytes: int = presets.MAX_BYTES,
         features: Sequence[Name] | None = None,
     ) -> None:
-        super().__init__(_keywords(locals()), features, constant_name="constant", width=1)
+        super().__init__(settings_in(locals()), features, constant_name="constant", width=1)
 
     @property
     def constant(self) -> float:

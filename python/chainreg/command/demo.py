@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import chainreg
+from chainreg._values import Array
 from chainreg.command import report
-from chainreg.command.score import Baselines, Floats, Score
+from chainreg.command.score import Baselines, Score
 
 _FIRST_REPORT = 250
 _STORY = """\
@@ -20,7 +21,7 @@ Squared error over the variance of the rentals, on the later half of the rows so
 """
 
 
-def rentals(rows: int, seed: int) -> tuple[dict[str, NDArray[Any]], Floats]:
+def rentals(rows: int, seed: int) -> tuple[dict[str, NDArray[Any]], Array]:
     """Generate a stream with a date, a category, gaps, an interaction and useless features."""
     rng = np.random.default_rng(seed)
     hours = np.arange(rows)

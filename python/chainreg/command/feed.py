@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from chainreg._values import Array
 from chainreg.command.layout import Layout, Rows
 from chainreg.command.messages import CellError, CommandError
 from chainreg.command.output import ForecastWriter
 from chainreg.command.reading import Source
-from chainreg.command.score import Floats, Score
+from chainreg.command.score import Score
 from chainreg.command.signals import StopSignals
 from chainreg.protocol import Learner
 from chainreg.protocol.tables import Table
@@ -98,7 +99,7 @@ class Feed:
     def _step(self, rows: Rows, table: Table, part: slice, stop: StopSignals) -> None:
         """Finish some rows, or those before the first that the model refuses."""
         began = time.perf_counter()
-        done: list[Floats] = []
+        done: list[Array] = []
         try:
             self._forecast(rows, table, part, done)
         finally:
@@ -112,7 +113,7 @@ class Feed:
                     with stop.waiting(signals=2):
                         self._writer.write(forecasts, (c[part] for c in rows.kept.values()))
 
-    def _forecast(self, rows: Rows, table: Table, part: slice, done: list[Floats]) -> None:
+    def _forecast(self, rows: Rows, table: Table, part: slice, done: list[Array]) -> None:
         """Append forecasts to `done`: one call a run of rows with labels, or without."""
         changes = np.flatnonzero(np.diff(np.isnan(rows.labels[part]))) + part.start + 1
         edges = [part.start, *([] if self._takes_weights else changes.tolist()), part.stop]
@@ -126,7 +127,7 @@ class Feed:
                     self._forecast(rows, table, slice(first, first + offset), done)
                 raise self._located(error, rows, first + offset) from None
 
-    def _call(self, table: Table, labels: Floats, part: slice) -> Floats:
+    def _call(self, table: Table, labels: Array, part: slice) -> Array:
         values, tags, names = table
         table = Table(values[part], None if tags is None else tags[part], names)
         is_labeled = ~np.isnan(labels[part])

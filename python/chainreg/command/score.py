@@ -4,16 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from chainreg._values import Array
 
 FORECASTERS = ("model", "running_mean", "last_label")
 _MOST_MARKS = 256
 _MOST_SAMPLES = 50_000
 
-Floats = NDArray[np.float64]
 
-
-def _running_sums(start: Floats | float, terms: Floats) -> Floats:
+def _running_sums(start: Array | float, terms: Array) -> Array:
     """Return `start` and each partial sum, added in order so that no split changes a bit."""
     return np.cumsum(np.concatenate([np.array([start]), terms]), axis=0)
 
@@ -26,7 +25,7 @@ class Baselines:
     total: float = 0.0
     last: float = 0.0
 
-    def progressive(self, labels: Floats) -> tuple[Floats, Floats]:
+    def progressive(self, labels: Array) -> tuple[Array, Array]:
         """Return both forecasts of each label, made before it is seen."""
         totals = _running_sums(self.total, labels)
         means = totals[:-1] / np.maximum(np.arange(self.count, self.count + len(labels)), 1)
@@ -49,7 +48,7 @@ class Score:
         self._step = 1
         self._marks = [self._sums]  # the sums after 0, step, 2 step, ... labels
 
-    def add(self, labels: Floats, forecasts: Floats) -> None:
+    def add(self, labels: Array, forecasts: Array) -> None:
         """Count rows; those with a NaN label are not scored."""
         self.rows += len(labels)
         known = ~np.isnan(labels)
@@ -94,7 +93,7 @@ class Sample:
         self._table = np.empty((0, 2 + len(FORECASTERS)))
         self._step = 1
 
-    def add(self, first: int, labels: Floats, forecasts: list[Floats]) -> None:
+    def add(self, first: int, labels: Array, forecasts: list[Array]) -> None:
         """Offer consecutive labels, of which `first` came before."""
         rows = np.column_stack([np.arange(first, first + len(labels)), labels, *forecasts])
         self._table = np.concatenate([self._table, rows[-first % self._step :: self._step]])
@@ -102,7 +101,7 @@ class Sample:
             self._step *= 2
             self._table = self._table[::2]
 
-    def columns(self) -> tuple[Floats, Floats, dict[str, Floats]]:
+    def columns(self) -> tuple[Array, Array, dict[str, Array]]:
         """Return the rows' numbers, their labels, and the forecasts by forecaster."""
         rows, labels, *forecasts = self._table.T
         return rows, labels, dict(zip(FORECASTERS, forecasts, strict=True))

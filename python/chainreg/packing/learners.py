@@ -1,7 +1,7 @@
 """The learners that pack the input space with ellipsoids."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from chainreg._core import packing as core
 from chainreg._values import Array, Name
 from chainreg.packing import presets
 from chainreg.protocol import Learner
-from chainreg.protocol.settings import BoxLike, RangeLike, as_count, as_flag, as_real
+from chainreg.protocol.settings import BoxLike, RangeLike, as_count, as_flag, as_real, settings_in
 
 
 class PackingLearner(Learner, abstract=True):
@@ -92,7 +92,7 @@ class EllipsoidPacking(PackingLearner):
         prior: bool | None = None,
         features: Sequence[Name] | None = None,
     ) -> None:
-        given = _keywords(locals())
+        given = settings_in(locals())
         options = presets.packing_options(presets.resolve(presets.PACKING, given))
         model = core.ellipsoid_packing(metric, presets.domain(given), options)
         if metric is not None and not hasattr(metric, "axes"):  # a frame's labels get checked
@@ -149,7 +149,7 @@ class LearnedMetricPacking(PackingLearner):
         max_rows: int | None = None,
         features: Sequence[Name] | None = None,
     ) -> None:
-        given = _keywords(locals())
+        given = settings_in(locals())
         constants = presets.resolve(presets.PHASES, given)
         model = core.learned_metric_packing(
             presets.domain(given),
@@ -173,8 +173,3 @@ class LearnedMetricPacking(PackingLearner):
     def gate_fraction(self) -> float:
         """The share of gates that opened for the current metric; at 0 it is Euclidean."""
         return core.gate_fraction(self._core)
-
-
-def _keywords(scope: dict[str, Any]) -> dict[str, Any]:
-    """A constructor's arguments, from its first `locals()`."""
-    return {name: value for name, value in scope.items() if name not in ("self", "__class__")}

@@ -55,10 +55,14 @@ def is_in_bulk(values: Array) -> NDArray[np.bool_]:
     return np.asarray((low - margin <= values) & (values <= high + margin))
 
 
+def as_dict(values: Any) -> dict[Name, float]:
+    """Key one value a feature by name or, for a positional model, by position."""
+    return values if isinstance(values, dict) else dict(enumerate(values))
+
+
 def by_importance(model: Learner, names: list[Name]) -> list[Name]:
     """Sort features from the most important; a model without importances leaves their order."""
-    shares = getattr(model, "importances", {}) if model.n_rows else {}
-    shares = shares if isinstance(shares, dict) else dict(enumerate(shares))
+    shares = as_dict(getattr(model, "importances", {}) if model.n_rows else {})
     return sorted(names, key=lambda name: -shares.get(name, 0.0))
 
 

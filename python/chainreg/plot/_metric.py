@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 
 from chainreg._values import Name
 from chainreg.evaluate._inputs import checked
-from chainreg.plot._axes import PLAIN, axes_or_new, by_importance, caption, is_in_bulk, shown_by
+from chainreg.plot._axes import (
+    PLAIN,
+    as_dict,
+    axes_or_new,
+    by_importance,
+    caption,
+    is_in_bulk,
+    shown_by,
+)
 from chainreg.protocol import Learner
 from chainreg.protocol.settings import as_count
 
@@ -95,9 +103,8 @@ def spectrum(model: Learner, *, spreads: ArrayLike | None = None, ax: Axes | Non
 
 def importances(model: Learner, *, top: int = 15, ax: Axes | None = None) -> Axes:
     """Draw the `top` importances as bars, and the sum of the rest as one more."""
-    shares = shown_by(_trained(model), "importances")
-    pairs = shares.items() if isinstance(shares, dict) else enumerate(shares)
-    ranked = sorted(pairs, key=lambda pair: -pair[1])
+    shares = as_dict(shown_by(_trained(model), "importances"))
+    ranked = sorted(shares.items(), key=lambda pair: -pair[1])
     rest = ranked[as_count("top", top) :]
     bars = [(caption(name), share, "C0") for name, share in ranked[:top]]
     if rest:

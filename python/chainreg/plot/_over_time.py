@@ -10,11 +10,18 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike, NDArray
 
-from chainreg._values import Array, Name
+from chainreg._values import Array
 from chainreg.evaluate import regret_curve
 from chainreg.evaluate._inputs import Loss, checked
 from chainreg.plot import _rows
-from chainreg.plot._axes import add_legend, axes_or_new, caption, count_rows_along, shown_by
+from chainreg.plot._axes import (
+    add_legend,
+    as_dict,
+    axes_or_new,
+    caption,
+    count_rows_along,
+    shown_by,
+)
 from chainreg.protocol import Learner
 from chainreg.protocol.settings import as_count
 from chainreg.protocol.tables import TableLike
@@ -126,11 +133,6 @@ def regret(
     return ax
 
 
-def _current_weights(model: Learner) -> dict[Name, float]:
-    current = shown_by(model, "weights")
-    return current if isinstance(current, dict) else dict(enumerate(current))
-
-
 def weights(model: Learner, X: TableLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
     """Run a copy of an aggregator or `Mixture` over the rows, and stack its weights over time.
 
@@ -143,7 +145,7 @@ def weights(model: Learner, X: TableLike, y: ArrayLike, *, ax: Axes | None = Non
     model, edges, history = copy.deepcopy(model), _edges(len(labels), _CURVE_POINTS), []
     for start, stop in itertools.pairwise(edges.tolist()):
         model.learn_many(_rows.take(X, slice(start, stop)), labels[start:stop])
-        history.append(_current_weights(model))
+        history.append(as_dict(shown_by(model, "weights")))
 
     names = [caption(name, "expert") for name in history[-1]]
     if "learners" in model.settings:

@@ -3,7 +3,7 @@
 import math
 import numbers
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +13,11 @@ from chainreg._values import Name, as_names
 
 RangeLike: TypeAlias = tuple[float, float]
 BoxLike: TypeAlias = tuple[ArrayLike, ArrayLike]
+
+
+def settings_in(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings among a constructor's first `locals()`."""
+    return {k: v for k, v in arguments.items() if k not in ("self", "features", "__class__")}
 
 
 def as_real(name: str, value: Any, *, above: float = -math.inf, most: float = math.inf) -> float:

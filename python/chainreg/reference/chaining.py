@@ -10,15 +10,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from chainreg.nets.hierarchy import Function, Hierarchy, Net
-from chainreg.reference.protocol import Twin
+from chainreg.reference.protocol import Array, Twin
 from chainreg.reference.weights import MultiVariableEG, combine
 
 __all__ = ["ChainingEWA", "DyadicChaining", "HolderChaining", "NetEWA"]
 
-Array = NDArray[np.float64]
 _RULES = {"practical": "substitution", "paper": "mean"}
 
 
