@@ -2,6 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+
+def loop(model: Any, rows: Any, labels: list[float]) -> None:
+    for x, y in zip(rows, labels, strict=True):
+        model.predict_one(x)
+        model.learn_one(x, y)
 
 
 def seconds(call: Callable[[], object]) -> float:

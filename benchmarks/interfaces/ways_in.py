@@ -17,13 +17,7 @@ import pyarrow as pa
 
 import chainreg
 from benchmarks.interfaces.inputs import LEARNERS, stream
-from benchmarks.timing import print_table, seconds, side_by_side, verdict
-
-
-def loop(model: Any, rows: Any, labels: list[float]) -> None:
-    for x, y in zip(rows, labels, strict=True):
-        model.predict_one(x)
-        model.learn_one(x, y)
+from benchmarks.timing import loop, print_table, seconds, side_by_side, verdict
 
 
 def _ways(make: Callable[[], Any], X: Any, y: Any) -> dict[str, Callable[[], object]]:

@@ -26,6 +26,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from benchmarks.streaming.synthetic import friedman
 from benchmarks.timing import side_by_side, verdict
 
 COMMAND = [sys.executable, "-m", "chainreg"]
@@ -63,7 +64,7 @@ def blocks(*, mixed: bool) -> Iterator[pa.Table]:
     rng = np.random.default_rng(0)
     for first in range(0, sys.maxsize, BLOCK_ROWS):
         x = rng.random((10, BLOCK_ROWS))
-        y = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
+        y = friedman(*x)
         columns = {f"x{j}": pa.array(values) for j, values in enumerate(x)}
         if mixed:
             columns["x7"] = pa.array(x[7], mask=rng.random(BLOCK_ROWS) < 0.05)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.claims.single_index import Array, single_index
+from benchmarks.streaming.synthetic import friedman
 from benchmarks.timing import print_table, run_parts, seconds, side_by_side, verdict
 from chainreg import CenterIndex, EllipsoidPacking, LearnedMetricPacking
 
@@ -95,12 +96,7 @@ def _streams_of_8(folder: Path | None) -> Iterator[tuple[str, Array, Array]]:
     yield "one direction, ball", *single_index(ROWS, 8)[:2]
     rng = np.random.default_rng(0)
     X, noise = rng.random((ROWS, 8)), rng.normal(size=ROWS)
-    a, b, c, d, e = X.T[:5]
-    yield (
-        "Friedman, cube",
-        X,
-        10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e + noise,
-    )
+    yield "Friedman, cube", X, friedman(*X.T) + noise
     X = rng.normal(size=(ROWS, 8))
     yield "all 8 matter, Gaussian", X, np.sin(X).sum(axis=1) + 0.3 * noise
 

@@ -2,7 +2,7 @@ import pytest
 
 import chainreg
 from benchmarks.interfaces.inputs import stream
-from benchmarks.interfaces.ways_in import loop
+from benchmarks.timing import loop
 
 X, Y = stream(10_000, 10)
 

@@ -8,14 +8,11 @@ from benchmarks.streaming import peers
 from benchmarks.streaming.runs import Runs, progressive
 from benchmarks.streaming.streams import Array, Stream
 from benchmarks.streaming.targets import Target
-from benchmarks.timing import print_table, side_by_side
+from benchmarks.timing import loop, print_table, side_by_side
 
 
 def _row_by_row(X: Array, y: Array) -> None:
-    model = chainreg.Regressor()
-    for row, label in zip(X, y.tolist(), strict=True):
-        model.predict_one(row)
-        model.learn_one(row, label)
+    loop(chainreg.Regressor(), X, y.tolist())
 
 
 def rates(streams: list[Stream], runs: Runs) -> list[Target]:
