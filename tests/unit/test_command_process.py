@@ -25,7 +25,10 @@ def start(tmp_path, monkeypatch):
 
     def start(*arguments, program=("-m", "chainreg"), prepare=lambda: None, **streams):
         def in_child():
-            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+            # A background job or nohup hands these down ignored, and a runner may block them.
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM):
+                signal.signal(number, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, [])
             signal.alarm(60)  # a hang fails its test
             prepare()
 
@@ -70,6 +73,14 @@ def test_a_live_pipe_is_answered_row_by_row_and_a_signal_saves(start, form, numb
     assert "saved m" in process.stderr.read()
     saved = chainreg.load("m")
     assert (saved.n_rows, saved.predict_one(x)) == (12, model.predict_one(x))
+
+
+def test_a_run_under_nohup_outlives_a_hangup(start):
+    process = start(*LIVE, prepare=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+    answer(process, "x,y\n1,2\n")
+    process.send_signal(signal.SIGHUP)
+    process.communicate("2,3\n")
+    assert (process.returncode, chainreg.load("m").n_rows) == (0, 2)
 
 
 def test_ctrl_c_in_a_file_leaves_model_and_forecasts_at_one_row(start):
