@@ -26,7 +26,9 @@ struct Fitted {
     corrector.adopt(fit, window, places, 1);
   }
 
-  SmoothFit design() { return {window, 0, kRows, fit, Options{}.centers, random}; }
+  SmoothFit design() {
+    return {window, 0, kRows, {window, places}, fit, Options{}.centers, random};
+  }
   const std::vector<double>& next_row() { return rows[next++ % kRows]; }
 
   /// The normal equations, packed.
@@ -61,6 +63,11 @@ void run(benchmark::State& state, std::int64_t rows, Step step) {
 void regressor_scaler(benchmark::State& state) {
   Fitted f(state);
   run(state, kRows, [&] { return Scaler(f.window, f.places, f.targets, {}).size(); });
+}
+
+void regressor_tame_range(benchmark::State& state) {
+  Fitted f(state);
+  run(state, kRows, [&] { return tame_range(f.window, f.places).high; });
 }
 
 void regressor_survey(benchmark::State& state) {
@@ -149,6 +156,7 @@ void regressor_stream(benchmark::State& state) {
 void widths(benchmark::internal::Benchmark* stage) { stage->Arg(8)->Arg(64); }
 
 BENCHMARK(regressor_scaler)->Apply(widths);
+BENCHMARK(regressor_tame_range)->Arg(2);
 BENCHMARK(regressor_survey)->Apply(widths);
 BENCHMARK(regressor_packings)->Apply(widths);
 BENCHMARK(regressor_features)->Apply(widths);

@@ -90,6 +90,18 @@ TEST_CASE("the fence stops two outliers and lets a third pass") {
   }
 }
 
+TEST_CASE("the tame range crosses small gaps, and counts an outage as one label") {
+  RowWindow window(256);
+  for (int i = 0; i < 40; ++i) window.append({}, i % 10, 1);
+  for (int i = 0; i < 100; ++i) window.append({}, -9999, 1);
+  for (const double label : {50.0, 400.0, 1e6}) window.append({}, label, 1);
+  const std::vector<std::uint32_t> places = window.places(0, window.end());
+  const LabelRange tame = tame_range(window, places);
+  CHECK(tame.low == 0);
+  CHECK(tame.high == 400);
+  CHECK(wild_runs(tame, window, places) == std::vector<std::size_t>{40, 142});
+}
+
 TEST_CASE("the alarm ignores an outlier and sounds 12 rows into a change") {
   LossAlarm alarm;
   for (int i = 0; i < 2000; ++i) REQUIRE_FALSE(alarm.observe(i == 500 ? 1000 : 1));

@@ -52,6 +52,13 @@ def constant_at_first(rows):
     return X, np.where(np.arange(rows) < 70, 2.0, y), w
 
 
+def wild(rows, where, foretold=False):
+    X, y, w = stream(rows, 7)
+    X[where, 1] += 50 * foretold
+    y[where] = 500 + y[where] if foretold else -9999
+    return X, y, w
+
+
 @pytest.fixture(scope="module")
 def stages():
     """The core's state and the twin's generation, between two solves."""
@@ -144,8 +151,23 @@ def test_gradient_is_the_slope_of_the_twins_smooth_fit(stages):
         (changing(480), {"max_rows": 64, "centers": 16}),
         (constant_at_first(150), {"centers": 16}),
         (moving_on(130), {"centers": 16}),
+        (wild(200, np.s_[20::17]), {"centers": 16}),
+        (wild(150, np.s_[30::19], foretold=True), {"centers": 16}),
+        (wild(160, np.r_[60:75, 110:114]), {"centers": 16}),
+        (wild(200, np.s_[80:], foretold=True), {"centers": 16, "max_rows": 64}),
     ],
-    ids=["default", "autoregressive", "untidy", "challenger-and-restart", "constant", "sorted"],
+    ids=[
+        "default",
+        "autoregressive",
+        "untidy",
+        "challenger-and-restart",
+        "constant",
+        "sorted",
+        "codes",
+        "foretold",
+        "outages",
+        "jump",
+    ],
 )
 def test_forecasts_and_intervals(data, settings):
     model, twin = chainreg.Regressor(**settings), reference.Regressor(**settings)

@@ -29,6 +29,75 @@ def test_an_outlying_label(row, value):
     assert late_error(X, y, clean) < CLEAN
 
 
+def error_where(good, X, y, clean, **settings):
+    """Return the error on the good rows from row 1,000 on."""
+    errors = (Regressor(**settings).progressive(X, y) - clean)[1000:][good[1000:]]
+    return np.mean(errors**2) / clean[good].var()
+
+
+@pytest.mark.parametrize("settings", [{}, {"autoregressive": True}, {"max_rows": 2048}], ids=str)
+@pytest.mark.parametrize("share", [0.002, 0.02, 0.1])
+@pytest.mark.parametrize("kind", ["code", "huge code", "glitch"])
+def test_any_number_of_wild_labels_leave_the_others_forecasts_clean(rng, kind, share, settings):
+    X, y, clean = friedman(6000)
+    wild = rng.random(6000) < share
+    glitches = rng.choice([-1, 1], 6000) * 10 ** rng.uniform(3, 7, 6000)
+    y = np.where(wild, {"code": -9999, "huge code": 9.97e36, "glitch": glitches}[kind], y)
+    assert error_where(~wild, X, y, clean, **settings) < CLEAN
+
+
+def test_rare_wild_labels_do_not_move_the_mean_of_noise(rng):
+    X, y = rng.random((5000, 3)), rng.normal(size=5000)
+    y[200::400] = 1e6
+    assert np.abs(Regressor().progressive(X, y)[1000:]).mean() < 0.2
+
+
+@pytest.mark.parametrize("length", [5, 50, 400])
+def test_an_outage_is_followed_and_then_forgotten(length):
+    X, y, clean = friedman(5000)
+    X = np.column_stack([X, np.arange(5000)])  # time fits an outage, and cannot foretell one
+    since = (np.arange(5000) - 700) % 1500
+    y[since < length] = -9999
+    forecasts = Regressor().progressive(X, y)
+    assert (forecasts[(since >= 3) & (since < length)] == -9999).all()
+    assert error_where(since > length, X, y, clean) < CLEAN
+
+
+@pytest.mark.parametrize(("cause", "limit"), [("flag", 1e-5), ("threshold", 0.2)])
+def test_wild_labels_that_a_feature_foretells_are_learned(cause, limit):
+    X, y, clean = friedman(6000, d=6)
+    event = X[:, 5] < 0.03
+    if cause == "flag":
+        X[:, 5] = event
+    assert late_error(X, y + 5000 * event, clean + 5000 * event, last=3000) < limit
+
+
+def test_an_idle_meters_bursts_count_in_its_mean(rng):
+    y = np.where(rng.random(6000) < 0.05, 100, 0.01 * rng.normal(size=6000))
+    assert Regressor().progressive(rng.random((6000, 3)), y)[3000:].mean() == pytest.approx(
+        5, abs=1
+    )
+
+
+@pytest.mark.parametrize("factor", [100, 1e4, 1e9])
+def test_a_change_of_the_labels_unit_is_followed(factor):
+    X, y, clean = friedman(6000)
+    unit = np.where(np.arange(6000) < 2000, 1, factor)
+    assert late_error(X, unit * (y - 14), unit * (clean - 14)) < CLEAN
+
+
+def test_a_model_resumes_exactly_among_wild_labels():
+    X, y, _ = friedman(900)
+    y[50::40] = y[300:330] = -9999
+    y[600:] += 1e5
+    model, forecasts = Regressor(max_rows=256, centers=16), []
+    expected = copy.deepcopy(model).progressive(X, y)
+    for rows in np.split(np.arange(900), 300):
+        forecasts.extend(model.progressive(X[rows], y[rows]))
+        model = copy.deepcopy(model)
+    assert forecasts == expected.tolist()
+
+
 @pytest.mark.parametrize("value", [1e19, -1e200])
 def test_an_outlying_feature(value):
     X, y, clean = friedman(3000)

@@ -26,10 +26,11 @@ void Calibration::add(float score) {
 }
 
 // The first error only sets the scale, as nothing was expected of it.
-void Calibration::observe(double error, double fenced_error, double noise) {
+void Calibration::observe(double error, std::optional<double> fenced_error, double noise) {
   if (rows_ > 0) add(static_cast<float>(recent_.ratio(error / noise)));
   ++rows_;
-  const double size = std::min(std::abs(fenced_error / noise), kLargestLabel);
+  if (!fenced_error) return;
+  const double size = std::min(std::abs(*fenced_error / noise), kLargestLabel);
   recent_.add(size, std::max(0.02, 1 / static_cast<double>(rows_)), 4);
 }
 

@@ -1,4 +1,5 @@
 #pragma once
+#include <optional>
 #include <vector>
 
 #include "chainreg/protocol/archive.hpp"
@@ -13,8 +14,8 @@ class Calibration {
  public:
   static constexpr std::size_t kScores = 1024;
 
-  /// `fenced_error` is the error against the fenced label.
-  void observe(double error, double fenced_error, double noise);
+  /// `fenced_error` is the error against the fenced label, if it is to count as a recent one.
+  void observe(double error, std::optional<double> fenced_error, double noise);
 
   /// The half-width at a relative noise of 1; infinite before any score. The first call sorts the
   /// scores, and they are kept sorted for as long as calls keep coming.

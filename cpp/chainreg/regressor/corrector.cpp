@@ -47,6 +47,7 @@ Closeness Corrector::adopt(const SmoothFit& fit, const RowWindow& window, Places
   misfit_ = 0;
   lags_ = {};
   for (std::size_t i = 0; i < places.size(); ++i) {
+    if (targets.weights[i] == 0) continue;
     const float* z = inputs.data() + i * fit.scaler().stride();
     const double target = targets.values[i];
     const double residual = target - limited(fit.evaluate(z, features));

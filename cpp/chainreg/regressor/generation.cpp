@@ -1,11 +1,10 @@
 #include "chainreg/regressor/generation.hpp"
 
+#include "chainreg/regressor/designer.hpp"
+
 namespace chainreg::regressor {
 namespace {
 
-constexpr std::int64_t kFirstPhase = 8;
-/// Up to this many rows, fits are cheap and gain most from a new metric.
-constexpr std::int64_t kYouth = 1000;
 /// About three radii of the finest packing, in its coordinates.
 constexpr double kFarGap = 1.3;
 constexpr std::int64_t kNever = std::int64_t{1} << 52U;
@@ -18,7 +17,7 @@ Generation::Generation(const Options& options, const RowWindow& window, std::int
       next_phase_(start_ + kFirstPhase),
       corrector_(options.autoregressive),
       drift_(options.max_rows, {}, false) {
-  if (rows > 0) start_phase(window);
+  if (rows > 0) warm_up(window);
 }
 
 std::int64_t Generation::first_held(const RowWindow& window) const noexcept {
@@ -38,52 +37,48 @@ double Generation::forecast(std::span<const double> x, Forecast& row) const {
   return fit_.labels().label(row.value);
 }
 
-double Generation::update(const RowWindow& window, std::span<const double> x, double label,
-                          double weight, const Forecast& row) {
+std::optional<double> Generation::update(const RowWindow& window, std::span<const double> x,
+                                         double label, double weight, const Forecast& row) {
   if (!fit_.is_fitted()) {
-    mean_ = LabelScale(window, places(window)).label(0);
-    if (window.end() >= next_phase_) start_phase(window);
+    warm_up(window);
     return label;
   }
-  label = fit_.labels().admit(label);
-  weight = fit_.labels().weight(weight);
-  const double target = fit_.labels().target(label);
-  corrector_.update(row, target, weight);
+  const std::optional<double> fenced = fit_.labels().admit(label);
+  wild_.observe(!fenced);
+  double loss = 0;
+  if (fenced) {
+    weight = fit_.labels().weight(weight);
+    const double target = fit_.labels().target(*fenced);
+    corrector_.update(row, target, weight);
+    loss = weight * square(target - row.smooth);
+    outgrown_ = outgrown_ || !fit_.labels().suits(*fenced);
+  }
   dormant_.observe(x);
   const double gap = nearest_gap(fit_, row.features);
   strays_ += 0.01 * ((gap > kFarGap ? 1 : 0) - strays_);
-  outgrown_ =
-      outgrown_ || !fit_.labels().suits(label) || (strays_ > 0.75 && corrector_.has_slipped());
+  outgrown_ = outgrown_ || (strays_ > 0.75 && corrector_.has_slipped());
 
   if (window.end() >= next_phase_) {
     start_phase(window);
+  } else if (wild_.has_news()) {
+    adopt(window, design(window, window.end()), false);
   } else if ((outgrown_ || dormant_.has_woken()) && window.end() >= next_unplanned_) {
     next_unplanned_ = window.end() + (window.end() - first_held(window)) / 4;
     adopt(window, design(window, window.end()), true);
   } else {
-    if (next_phase_ == kNever && drift_.observe(weight * square(target - row.smooth), gap)) {
-      challenge(window);
-    }
+    if (next_phase_ == kNever && drift_.observe(loss, gap)) challenge(window);
     solve_if_due(window);
   }
-  return label;
+  return fenced;
 }
 
-// Each fit gives the next a better metric, so a young one is followed by a second, and more follow
-// while the noise falls markedly.
+void Generation::warm_up(const RowWindow& window) {
+  mean_ = LabelScale(window, places(window)).label(0);
+  if (window.end() >= next_phase_) start_phase(window);
+}
+
 SmoothFit Generation::design(const RowWindow& window, std::int64_t last) const {
-  const std::int64_t first = first_held(window);
-  const std::int64_t rows = last - start_;
-  Random random(options_.seed * 1000003 + static_cast<std::uint64_t>(last));
-  SmoothFit fit(window, first, last, fit_, options_.centers, random);
-  double noise = fit_.noise();
-  for (int fits = 1; fits < 4 && rows >= 60 && rows < 4000; ++fits) {
-    const bool early = fits == 1 && rows < kYouth;
-    if (!early && !(fit.noise() < 0.93 * noise)) break;
-    noise = fit.noise();
-    fit = SmoothFit(window, first, last, fit, options_.centers, random);
-  }
-  return fit;
+  return Designer{options_, window, fit_, start_}.design(last);
 }
 
 void Generation::adopt(const RowWindow& window, SmoothFit fit, bool suspicious) {
@@ -93,6 +88,7 @@ void Generation::adopt(const RowWindow& window, SmoothFit fit, bool suspicious) 
   const Closeness usual = corrector_.adopt(fit_, window, held, std::min(factor, 1e18));
   dormant_ = DormantWatch(window, held, fit_.scaler());
   drift_ = DriftWatch(options_.max_rows, usual, suspicious);
+  wild_.adopt(wild_runs(fit_.labels().range(), window, held).size());
   outgrown_ = false;
   strays_ = 0;
 }
@@ -109,16 +105,7 @@ void Generation::challenge(const RowWindow& window) {
   const std::int64_t split = window.end() - static_cast<std::int64_t>(drift_.trial_rows());
   SmoothFit challenger = design(window, split);
   const std::vector<std::uint32_t> trial = window.places(split, window.end());
-  const Buffer<float> z = challenger.scaler().apply(window, trial);
-  const Targets targets = fit_.labels().targets(window, trial);
-  Features features;
-  double loss = 0;
-  for (std::size_t i = 0; i < trial.size(); ++i) {
-    const double value = challenger.evaluate(z.data() + i * challenger.scaler().stride(), features);
-    const double forecast = fit_.labels().target(challenger.labels().label(value));
-    loss += targets.weights[i] * square(targets.values[i] - forecast);
-  }
-  if (!(loss < 0.97 * drift_.trial_loss())) return;
+  if (!(challenger.loss(window, trial, fit_.labels()) < 0.97 * drift_.trial_loss())) return;
   for (const std::uint32_t place : trial) challenger.labels().admit(window.label(place));
   challenger.extend(window, window.end());
   adopt(window, std::move(challenger), true);
@@ -161,6 +148,7 @@ void Generation::visit(const Archive& archive, const RowWindow& window) {
   corrector_.visit(archive.scope("corrector"), fit_);
   dormant_.visit(archive.scope("dormant"), window.width());
   drift_.visit(archive.scope("drift"));
+  wild_.visit(archive.scope("wild"));
 }
 
 std::size_t Generation::nbytes() const noexcept {

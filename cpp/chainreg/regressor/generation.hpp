@@ -12,18 +12,20 @@ namespace chainreg::regressor {
 /// when a new one is designed. Labels here are multiplied by kHeadroom.
 class Generation {
  public:
-  /// Starts with the window's latest `rows`, which are none or enough for a first fit.
+  /// Starts with the window's latest `rows`.
   Generation(const Options& options, const RowWindow& window, std::int64_t rows = 0);
 
   [[nodiscard]] std::int64_t start() const noexcept { return start_; }
   [[nodiscard]] const SmoothFit& fit() const noexcept { return fit_; }
+  [[nodiscard]] const WildWatch& wild() const noexcept { return wild_; }
   /// Its rows that the window still holds.
   [[nodiscard]] std::vector<std::uint32_t> places(const RowWindow& window) const;
 
   double forecast(std::span<const double> x, Forecast& row) const;
-  /// Learns the window's newest row, `x`, which `row` forecast. Returns its label, fenced.
-  double update(const RowWindow& window, std::span<const double> x, double label, double weight,
-                const Forecast& row);
+  /// Learns the window's newest row, `x`, which `row` forecast. Returns its label, fenced, or
+  /// nothing if that is wild.
+  std::optional<double> update(const RowWindow& window, std::span<const double> x, double label,
+                               double weight, const Forecast& row);
 
   void visit(const Archive& archive, const RowWindow& window);
   [[nodiscard]] std::size_t nbytes() const noexcept;
@@ -32,6 +34,8 @@ class Generation {
   [[nodiscard]] std::int64_t first_held(const RowWindow& window) const noexcept;
   /// A new fit of its rows before `last`.
   [[nodiscard]] SmoothFit design(const RowWindow& window, std::int64_t last) const;
+  /// Before the first fit: takes the mean, or makes that fit if it is due.
+  void warm_up(const RowWindow& window);
   void adopt(const RowWindow& window, SmoothFit fit, bool suspicious);
   void start_phase(const RowWindow& window);
   /// Fits a challenger to all but the newest rows, and adopts it if it does better on those.
@@ -49,6 +53,7 @@ class Generation {
   Corrector corrector_;
   DormantWatch dormant_;
   DriftWatch drift_;
+  WildWatch wild_;
 };
 
 }  // namespace chainreg::regressor

@@ -1,13 +1,16 @@
 #pragma once
+#include <optional>
 #include <vector>
 
 #include "chainreg/protocol/archive.hpp"
 #include "chainreg/regressor/numbers.hpp"
 #include "chainreg/regressor/row_window.hpp"
+#include "chainreg/regressor/wild_labels.hpp"
 
 namespace chainreg::regressor {
 
-/// Standardized labels, which every later stage works in, and their weights, of mean 1.
+/// Standardized labels, which every later stage works in, and their weights, of mean 1. A wild
+/// label has none.
 struct Targets {
   std::vector<double> values;
   std::vector<double> weights;
@@ -20,12 +23,15 @@ class LabelScale {
   static constexpr double kMaxWeight = 1e6;
 
   LabelScale() = default;
-  /// Takes the weighted mean and standard deviation of the fenced labels at `places`.
-  LabelScale(const RowWindow& window, Places places);
+  /// Takes the weighted mean and standard deviation of the fenced labels at `places`, less those
+  /// that are wild beside `tame`.
+  LabelScale(const RowWindow& window, Places places, const LabelRange& tame = {});
 
-  /// Lets a new label move the fence, and returns it fenced.
-  double admit(double label) noexcept;
+  /// Lets a new label move the fence, and returns it fenced; nothing if it is wild.
+  std::optional<double> admit(double label) noexcept;
 
+  /// Of the fenced labels.
+  [[nodiscard]] const LabelRange& range() const noexcept { return range_; }
   /// The standard deviation; 0 if the labels were all equal.
   [[nodiscard]] double unit() const noexcept { return unit_; }
   [[nodiscard]] double target(double label) const noexcept {
@@ -47,8 +53,7 @@ class LabelScale {
 
  private:
   Extremes extremes_;
-  double lowest_ = 0;  ///< Of the fenced labels, as is `highest_`.
-  double highest_ = 0;
+  LabelRange range_{0, 0};
   double mean_ = 0;
   double unit_ = 0;
   double mean_weight_ = 1;

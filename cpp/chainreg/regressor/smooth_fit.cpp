@@ -28,8 +28,9 @@ void add_with_trace(std::vector<double>& sum, const std::vector<double>& matrix,
 }  // namespace
 
 SmoothFit::SmoothFit(const RowWindow& window, std::int64_t first, std::int64_t last,
-                     const SmoothFit& previous, std::size_t centers, Random& random)
-    : end_(last) {
+                     const LabelScale& labels, const SmoothFit& previous, std::size_t centers,
+                     Random& random)
+    : end_(last), labels_(labels) {
   const std::vector<std::uint32_t> places = window.places(first, last);
   const std::size_t rows = places.size();
   std::vector<std::uint32_t> sampled =
@@ -37,7 +38,6 @@ SmoothFit::SmoothFit(const RowWindow& window, std::int64_t first, std::int64_t l
   for (std::uint32_t& row : sampled) row = places[row];
   Survey survey = previous.survey(window, sampled);
 
-  labels_ = LabelScale(window, places);
   const Targets targets = labels_.targets(window, places);
   scaler_ = Scaler(window, places, targets, survey.slopes);
   const std::size_t dim = std::min(scaler_.size(), Level::kMaxDim);
@@ -67,6 +67,18 @@ void SmoothFit::extend(const RowWindow& window, std::int64_t last) {
   ridge.pack(equations_);
   weights_ = ridge.solve(equations_);
   end_ = last;
+}
+
+double SmoothFit::loss(const RowWindow& window, Places places, const LabelScale& judge) const {
+  const Buffer<float> z = scaler_.apply(window, places);
+  const Targets targets = judge.targets(window, places);
+  Features features;
+  double sum = 0;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const double value = evaluate(z.data() + i * scaler_.stride(), features);
+    sum += targets.weights[i] * square(targets.values[i] - judge.target(labels_.label(value)));
+  }
+  return sum;
 }
 
 Survey SmoothFit::survey(const RowWindow& window, Places places) const {

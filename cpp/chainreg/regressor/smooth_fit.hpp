@@ -24,7 +24,8 @@ class SmoothFit {
   /// Designs features from the rows [first, last) in the metric that `previous` suggests, if it is
   /// fitted, then fits them. The penalties are tuned for the solves that follow.
   SmoothFit(const RowWindow& window, std::int64_t first, std::int64_t last,
-            const SmoothFit& previous, std::size_t centers, Random& random);
+            const LabelScale& labels, const SmoothFit& previous, std::size_t centers,
+            Random& random);
 
   /// Adds the rows from `end()` to `last`, which the window must still hold, and solves again.
   void extend(const RowWindow& window, std::int64_t last);
@@ -45,6 +46,8 @@ class SmoothFit {
     basis_.evaluate(z, features);
     return basis_.value(features, weights_.data());
   }
+  /// The weighted squared error on the rows at `places`, in the units of `judge`.
+  [[nodiscard]] double loss(const RowWindow& window, Places places, const LabelScale& judge) const;
   [[nodiscard]] Survey survey(const RowWindow& window, Places places) const;
 
   void visit(const Archive& archive, const RowWindow& window);

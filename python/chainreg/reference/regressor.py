@@ -9,8 +9,14 @@ from numpy.typing import ArrayLike
 
 from chainreg.reference.protocol import Array, Twin
 from chainreg.reference.regressor_corrections import Corrector, Mixer, blend, ratio
-from chainreg.reference.regressor_fit import Random, SmoothFit, distances
-from chainreg.reference.regressor_scales import LabelScale, standardize
+from chainreg.reference.regressor_fit import Random, Rows, SmoothFit, distances
+from chainreg.reference.regressor_scales import (
+    LabelScale,
+    fenced,
+    run_starts,
+    standardize,
+    wild_among,
+)
 
 __all__ = ["Regressor"]
 
@@ -31,8 +37,13 @@ class Generation:
         self.corrector = Corrector(owner.autoregressive)
         self._next_phase: float = start + 8
         self._next_unplanned = 0
-        if start < owner.end:
+        self.wild_run = self._earlier_runs = self._later_runs = 0
+        if owner.end >= self._next_phase:
             self._start_phase()
+
+    @property
+    def is_lost(self) -> bool:
+        return self.wild_run >= (3 if self._earlier_runs < 3 else 8)
 
     @property
     def _first(self) -> int:
@@ -46,23 +57,29 @@ class Generation:
         row = self.corrector.forecast(x)
         return self.fit.labels.mean + self.fit.labels.unit * row.value, row.noise
 
-    def update(self, x: Array, y: float, w: float) -> float:
-        """Learn the owner's newest row, and return its label fenced."""
+    def update(self, x: Array, y: float, w: float) -> float | None:
+        """Learn the owner's newest row, and return its label fenced; None if it is wild."""
         end, fit = self._owner.end, self.fit
         if fit is None:
             if end >= self._next_phase:
                 self._start_phase()
             return y
         row = self.corrector.forecast(x)
-        y, weight = fit.labels.admit(y), fit.labels.weight(w)
-        target = fit.labels.target(y)
-        self.corrector.update(row, float(target), float(weight))
-        closeness = _closeness(fit, row.z[None], target - row.smooth, weight)[0]
+        label = fit.labels.admit(y)
+        self.wild_run = self.wild_run + 1 if label is None else 0
+        self._later_runs += self.wild_run == 1
+        residual, weight = np.zeros(()), fit.labels.weight(w)
+        if label is not None:
+            residual = fit.labels.target(label) - row.smooth
+            self.corrector.update(row, float(fit.labels.target(label)), float(weight))
+            self._outgrown |= abs(label - fit.labels.mean) > 1e3 * fit.labels.unit
+        closeness = _closeness(fit, row.z[None], residual, weight)[0]
         self._strays += 0.01 * (float(closeness[1] > 1.3) - self._strays)
         self._outgrown |= self._strays > 0.75 and self.corrector.has_slipped()
-        self._outgrown |= abs(y - fit.labels.mean) > 1e3 * fit.labels.unit
         if end >= self._next_phase:
             self._start_phase()
+        elif self._later_runs >= self._earlier_runs + 3:
+            self._adopt(self._design(end), suspicion=0)
         elif end >= self._next_unplanned and (self._outgrown or self._has_woken()):
             self._next_unplanned = end + (end - self._first) // 4
             self._adopt(self._design(end), suspicion=3)
@@ -71,7 +88,7 @@ class Generation:
                 self._period.append(closeness)
                 self._watch_drift(fit)
             self._solve_if_due()
-        return y
+        return label
 
     def _has_woken(self) -> bool:
         """Whether a column that had at most one value has since differed in 8 rows."""
@@ -83,15 +100,41 @@ class Generation:
         return False
 
     def _design(self, last: int) -> SmoothFit:
+        """Leave out wild labels that nothing foretells, if they are rare or hide a signal."""
+        _, y, w = self._owner.rows(self._first, last)
+        everything, wild = LabelScale(y, w), wild_among(y)
+        runs = run_starts(wild)
+        if (wild & (fenced(y, y) == y)).any() and not self._foretells(runs, last, everything):
+            rest = self._refine(last, LabelScale(y, w, left_out=wild))
+            if rest.noise**2 < 0.9 * rest.labels.unit**2 or len(runs) < len(y) / 100:
+                return rest
+        return self._refine(last, everything)
+
+    def _foretells(self, runs: list[int], last: int, labels: LabelScale) -> bool:
+        """Whether a fresh fit to two thirds of the runs beats the mean by 3% on the later rows."""
+        owner, seen = self._owner, len(runs) * 2 // 3
+        if seen == 0 or (length := (runs[seen - 1] + runs[seen]) // 2) < 8:
+            return False
+        rows, trial = (
+            owner.rows(self._first, self._first + length),
+            owner.rows(self._first + length, last),
+        )
+        random = Random(owner.seed)
+        fit = SmoothFit(rows, labels, None, owner.centers, random)
+        fit = SmoothFit(rows, labels, fit, owner.centers, random)
+        _, y, w = trial
+        return bool(fit.loss(trial, labels) < 0.97 * labels.weights(y, w) @ labels.targets(y) ** 2)
+
+    def _refine(self, last: int, labels: LabelScale) -> SmoothFit:
         """Fit again in the new metric: once while young, and then while the noise falls."""
         owner, age = self._owner, last - self.start
         rows, random = owner.rows(self._first, last), Random(owner.seed * 1000003 + last)
         noise = self.fit.noise if self.fit else 0.0
-        fit = SmoothFit(*rows, self.fit, owner.centers, random)
+        fit = SmoothFit(rows, labels, self.fit, owner.centers, random)
         for fits in range(1, 4 if 60 <= age < 4000 else 1):
             if not (fits == 1 and age < 1000) and fit.noise >= 0.93 * noise:
                 break
-            noise, fit = fit.noise, SmoothFit(*rows, fit, owner.centers, random)
+            noise, fit = fit.noise, SmoothFit(rows, labels, fit, owner.centers, random)
         return fit
 
     def _adopt(self, fit: SmoothFit, suspicion: int) -> None:
@@ -102,8 +145,9 @@ class Generation:
         self._built = self._solved = self._owner.end
         z = standardize(fit.inputs, X)
         residuals = fit.labels.targets(y) - fit.evaluate(z)
-        self._usual = _closeness(fit, z, residuals, fit.labels.weight(w)).mean(axis=0)
+        self._usual = _closeness(fit, z, residuals, fit.labels.weights(y, w)).mean(axis=0)
         self._suspicion = suspicion
+        self._earlier_runs, self._later_runs = len(run_starts(fit.labels.is_wild(y))), 0
         self._strays: float = 0.0
         self._period: list[Array] = []
 
@@ -127,10 +171,7 @@ class Generation:
         self._suspicion -= 1
         split = self._owner.end - length // 4
         challenger, (X, y, w) = self._design(split), self._owner.rows(split)
-        values = challenger.evaluate(standardize(challenger.inputs, X))
-        forecasts = live.labels.target(challenger.labels.mean + challenger.labels.unit * values)
-        loss = live.labels.weight(w) @ (live.labels.targets(y) - forecasts) ** 2
-        if loss < 0.97 * period[-len(y) :, 0].sum():
+        if challenger.loss((X, y, w), live.labels) < 0.97 * period[-len(y) :, 0].sum():
             for label in y:
                 challenger.labels.admit(label)
             challenger.extend(X, y, w)
@@ -172,7 +213,7 @@ class Regressor(Twin):
     def end(self) -> int:
         return len(self._y)
 
-    def rows(self, first: int, last: int | None = None) -> tuple[Array, Array, Array]:
+    def rows(self, first: int, last: int | None = None) -> Rows:
         span = slice(first, last)
         return np.array(self._X[span]), np.array(self._y[span]), np.array(self._w[span])
 
@@ -181,6 +222,8 @@ class Regressor(Twin):
         forecasts, noises = np.array([each.forecast(x) for each in self.generations]).T
         if len(forecasts) == 1:
             return forecasts, forecasts[0], noises[0]
+        if self.generations[0].is_lost:
+            return forecasts, forecasts[1], noises[1]
         return forecasts, self._mixer.value(forecasts), self._mixer.value(noises)
 
     def _predict(self, x: Array) -> float:
@@ -201,9 +244,12 @@ class Regressor(Twin):
             self._weight = w
             super().learn_one(x, y)
 
+    def _young_weight(self) -> float:
+        return 1.0 if self.generations[0].is_lost else float(self._mixer.weights[1])
+
     def _leader(self) -> int:
         young = self.generations[-1]
-        return int(len(self.generations) == 2 and self._mixer.weights[1] > 0.5 and bool(young.fit))
+        return int(len(self.generations) == 2 and self._young_weight() > 0.5 and bool(young.fit))
 
     def _learn(self, x: Array, y: float) -> None:
         w, fit = self._weight, self.generations[self._leader()].fit
@@ -212,19 +258,38 @@ class Regressor(Twin):
         self._X.append(x)
         self._y.append(y)
         self._w.append(w)
-        labels = [generation.update(x, y, w) for generation in self.generations]
-        label = labels[self._leader()]
         if len(self.generations) == 2:
-            self._mixer.update(forecasts, label, weight)
-            self._young_share += 0.005 * (self._mixer.weights[1] - self._young_share)
-            grown_up = self.generations[1].start < self.end - self.max_rows
-            if grown_up or not 0.03 <= self._young_share <= 0.97:
-                self._retire_loser()
+            label = self._compete(x, y, weight, forecasts)
+        else:
+            label = self.generations[0].update(x, y, w)
 
         if self.end > 1:
             self._scores.append(ratio((y - forecast) / noise, self._recent))
-        self._recent = blend(self._recent, (label - forecast) / noise, max(0.02, 1 / self.end), 4)
-        self._watch_loss(math.sqrt(min(weight, 1)) * abs(label - forecast))
+        if label is not None:
+            rate = max(0.02, 1 / self.end)
+            self._recent = blend(self._recent, (label - forecast) / noise, rate, 4)
+        if all(generation.is_lost for generation in self.generations):
+            self._restart(self.end - self.generations[-1].wild_run)
+        elif label is not None and not self.generations[0].is_lost:
+            self._watch_loss(math.sqrt(min(weight, 1)) * abs(label - forecast))
+
+    def _compete(self, x: Array, y: float, weight: float, forecasts: Array) -> float | None:
+        """Teach both generations, and return the label by which to judge the forecast, if any."""
+        old, young = self.generations
+        was_lost = old.is_lost
+        labels = [generation.update(x, y, self._weight) for generation in self.generations]
+        is_back = was_lost and abs(forecasts[0] - y) < abs(forecasts[1] - y)
+        if labels[0] is not None and (is_back or young.is_lost):
+            self.generations = [old]
+            return None
+        label = labels[self._leader()]
+        if label is not None and not was_lost:
+            self._mixer.update(forecasts, label, weight)
+        self._young_share += 0.005 * (self._young_weight() - self._young_share)
+        if young.start < self.end - self.max_rows or not 0.03 <= self._young_share <= 0.97:
+            self._watched *= not was_lost
+            self._retire_loser()
+        return label
 
     def _retire_loser(self) -> None:
         self.generations = [self.generations[-1 if self._young_share > 0.5 else 0]]
@@ -234,15 +299,17 @@ class Regressor(Twin):
         if self._watched <= 50:
             self._slow = self._fast = blend(self._slow, error, 1 / self._watched)
         elif ratio(error, self._slow) >= 1e6:
+            self._watched = 0
             self._restart(self.end)
         else:
             error = min(error, 3 * self._slow)
             self._fast = blend(self._fast, error, 1 / 40)
             self._slow = blend(self._slow, error, max(1e-3, 1 / self._watched))
             if self._watched > 300 and self._fast**2 > 3 * self._slow**2:
+                self._watched = 0
                 self._restart(self.end - 12)
 
     def _restart(self, start: int) -> None:
         self._retire_loser()
         self.generations.append(Generation(self, start))
-        self._watched, self._mixer, self._young_share = 0, Mixer(2), 0.5
+        self._mixer, self._young_share = Mixer(2), 0.5

@@ -177,11 +177,13 @@ class Corrector:
         self._fit, z = fit, standardize(fit.inputs, X)
         self.local, self.trackers = LocalFit(fit.basis.levels[-1]), Trackers(z.shape[1])
         self._pace = Pace(z[-512:][0])
-        targets, weights = fit.labels.targets(y), fit.labels.weight(w)
+        targets, weights = fit.labels.targets(y), fit.labels.weights(y, w)
         residuals = targets - fit.evaluate(z)
         self._misfit, self._lags = float(np.mean(weights * np.abs(residuals))), np.zeros(3)
         self._first_misfit = self._misfit
         for i, row in enumerate(zip(z, targets, residuals, weights, strict=True)):
+            if weights[i] == 0:
+                continue
             self.local.add(*row)
             if i + 512 >= len(z):
                 self._follow(*row)

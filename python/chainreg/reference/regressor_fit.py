@@ -9,6 +9,8 @@ import numpy as np
 from chainreg.reference.protocol import Array
 from chainreg.reference.regressor_scales import LabelScale, choose_inputs, standardize
 
+Rows = tuple[Array, Array, Array]  # X, y and w
+
 KERNEL_INPUTS = 128
 FIRST_STRENGTHS: dict[object, float] = {"contrasts": 3.0, "constant": 1e-3}  # the rest are 0.3
 # Share of the centers, power of the metric, bandwidth, and whether that is in packing radii.
@@ -131,8 +133,14 @@ class SmoothFit:
     """One phase's regression, designed from the rows given and the `previous` fit's gradients."""
 
     def __init__(
-        self, X: Array, y: Array, w: Array, previous: SmoothFit | None, centers: int, random: Random
+        self,
+        rows: Rows,
+        labels: LabelScale,
+        previous: SmoothFit | None,
+        centers: int,
+        random: Random,
     ) -> None:
+        X, y, w = rows
         n = len(y)
         sample = random.sample(n, min(n, max(384, 2 * centers)))
         old_metric, slopes, misfit = (
@@ -140,8 +148,8 @@ class SmoothFit:
             if previous
             else (np.empty((0, 0)), {}, np.ones(len(sample)))
         )
-        self.labels = LabelScale(y, w)
-        self.inputs = choose_inputs(X, self.labels.targets(y), self.labels.weight(w), slopes)
+        self.labels = labels
+        self.inputs = choose_inputs(X, labels.targets(y), labels.weights(y, w), slopes)
         keys, z = [item.key for item in self.inputs], standardize(self.inputs, X[sample])
         self.basis = Basis(z, keys, n)
 
@@ -184,8 +192,14 @@ class SmoothFit:
     def evaluate(self, z: Array) -> Array:
         return np.asarray(self.features(z) @ self.weights)
 
+    def loss(self, rows: Rows, judge: LabelScale) -> float:
+        """Return the weighted squared error in the units of `judge`."""
+        X, y, w = rows
+        forecasts = self.labels.mean + self.labels.unit * self.evaluate(standardize(self.inputs, X))
+        return float(judge.weights(y, w) @ (judge.targets(y) - judge.target(forecasts)) ** 2)
+
     def extend(self, X: Array, y: Array, w: Array) -> None:
-        root: Array = np.sqrt(self.labels.weight(w))
+        root: Array = np.sqrt(self.labels.weights(y, w))
         features = self.features(standardize(self.inputs, X))
         self.design = np.vstack([self.design, root[:, None] * features])
         self.response = np.append(self.response, root * self.labels.targets(y))
@@ -243,4 +257,4 @@ class SmoothFit:
         shares = np.sum(whole**2, axis=0) / (np.sum(whole**2) + 1e-30)
         misfit = np.abs(self.labels.targets(y) - self.evaluate(z))
         slopes = dict(zip(self.basis.keys, shares.tolist(), strict=True))
-        return metric, slopes, np.minimum(self.labels.weight(w), 1) * misfit
+        return metric, slopes, np.minimum(self.labels.weights(y, w), 1) * misfit

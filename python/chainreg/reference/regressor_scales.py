@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chainreg.reference.protocol import Array
+
+Mask = NDArray[np.bool_]
 
 
 def bulk(values: Array) -> tuple[float, float]:
@@ -22,6 +25,25 @@ def fenced(labels: Array, among: Array) -> Array:
     return np.where((high > low) & (np.abs(labels - inside) > 3 * (high - low)), inside, labels)
 
 
+def is_wild(labels: Array | float, low: float, high: float) -> Mask:
+    """Return which labels lie over ten ranges outside a range that is more than a point."""
+    return np.asarray((high > low) & (abs(labels - np.clip(labels, low, high)) > 10 * (high - low)))
+
+
+def wild_among(y: Array) -> Mask:
+    """Return which labels stay wild as the middle three quarters take in all that are not."""
+    ordered = np.sort(y[np.r_[True, np.diff(y) != 0]])
+    tail = len(ordered) // 8
+    wild = is_wild(y, ordered[tail], ordered[-1 - tail])
+    while (wild != (fewer := is_wild(y, y[~wild].min(), y[~wild].max()))).any():
+        wild = fewer
+    return wild
+
+
+def run_starts(wild: Mask) -> list[int]:
+    return [i for i in range(len(wild)) if wild[i] and (i == 0 or not wild[i - 1])]
+
+
 def squash(values: Array) -> Array:
     values = np.clip(values, -100, 100)
     return values / (1 + values**2 / 12) ** 0.25
@@ -30,16 +52,24 @@ def squash(values: Array) -> Array:
 class LabelScale:
     """The weighted mean and deviation of the fenced labels, and the mean weight."""
 
-    def __init__(self, y: Array, w: Array) -> None:
+    def __init__(self, y: Array, w: Array, left_out: Mask | None = None) -> None:
+        rows = len(y)
+        if left_out is not None:
+            y, w = y[~left_out], w[~left_out]
         self.seen, labels = y, fenced(y, y)
         self.lowest, self.highest = labels.min(), labels.max()
         self.mean = self.lowest + np.average(labels - self.lowest, weights=w)
         deviation = np.sqrt(np.average((labels - self.mean) ** 2, weights=w))
         self.unit = max(deviation, 1e-6 * (self.highest - self.lowest))
-        self.mean_weight = w.mean()
+        self.mean_weight = w.sum() / rows
 
-    def admit(self, y: float) -> float:
-        """Let a new label move the fence, and return it fenced."""
+    def is_wild(self, y: Array | float) -> Mask:
+        return is_wild(y, self.lowest, self.highest)
+
+    def admit(self, y: float) -> float | None:
+        """Let a new label move the fence, and return it fenced; None if it is wild."""
+        if self.is_wild(y):
+            return None
         self.seen = np.append(self.seen, y)
         label = float(fenced(np.array(y), self.seen))
         self.lowest, self.highest = min(self.lowest, label), max(self.highest, label)
@@ -53,6 +83,9 @@ class LabelScale:
 
     def weight(self, w: Array | float) -> Array:
         return np.asarray(np.minimum(w / self.mean_weight, 1e6))
+
+    def weights(self, y: Array, w: Array) -> Array:
+        return self.weight(w) * ~self.is_wild(y)
 
     def clip(self, targets: Array) -> Array:
         low, high = self.target(self.lowest), self.target(self.highest)
