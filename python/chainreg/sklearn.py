@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import chainreg
+from chainreg._errors import input_error
 from chainreg._extras import needs_extra
 from chainreg._values import Array
 from chainreg.aggregation import Aggregator
 from chainreg.protocol import Learner
+from chainreg.protocol.tables import as_vector
 
 with needs_extra("sklearn"):
     from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.utils import shuffle as shuffled
     from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 __all__ = ["Regressor"]
@@ -21,19 +24,51 @@ __all__ = ["Regressor"]
 _NESTED = "learner__"
 
 
-def _takes_missing(learner: object) -> bool:
+def _members(learner: Any) -> list[Any]:
     if isinstance(learner, chainreg.Mixture):
-        return all(map(_takes_missing, learner.settings["learners"]))
-    return learner is None or isinstance(learner, chainreg.Regressor | Aggregator)
+        return [member for part in learner.settings["learners"] for member in _members(part)]
+    return [learner]
+
+
+def _takes_missing(learner: object) -> bool:
+    return all(isinstance(m, chainreg.Regressor | Aggregator | None) for m in _members(learner))
+
+
+def _follows_time(learner: Learner) -> bool:
+    return any(
+        isinstance(m, Aggregator) or m.settings.get("autoregressive") for m in _members(learner)
+    )
+
+
+def _is_ordered(labels: Array) -> bool:
+    """Whether neighbors' ranks correlate by over four standard errors of a random order."""
+    _, ranks = np.unique(labels, return_inverse=True)
+    centered = ranks - ranks.mean()
+    return bool(abs(centered[1:] @ centered[:-1]) * len(labels) ** 0.5 > 4 * centered @ centered)
+
+
+def _learn_shuffled(learner: Learner, X: Any, y: Array, w: ArrayLike | None) -> None:
+    given = (X, y) if w is None else (X, y, as_vector(w, "w"))
+    order, *table = shuffled(np.arange(len(y)), *given, random_state=0)
+    try:
+        learner.learn_many(*table)
+    except (TypeError, ValueError) as error:
+        found = vars(error)
+        if found.get("row") is None:
+            raise
+        row, wrong_type = int(order[found["row"]]), isinstance(error, TypeError)
+        raise input_error(found["cause"], row, found["column"], wrong_type=wrong_type) from None
 
 
 class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """A chainreg learner for scikit-learn's pipelines and searches. Rows are learned in order.
+    """A chainreg learner for scikit-learn's pipelines and searches.
 
     Args:
         learner: Gives the class and the settings, `chainreg.Regressor()` by default. It is left
             as it is: `fit` trains a new twin. A search reaches a setting as `learner__NAME`.
         n_jobs: The threads of `predict`; -1 is one a core.
+        shuffle: Whether `fit` shuffles a table whose labels show an order, which a learner would
+            take for drift. Aggregators and autoregressive learners always get the order given.
 
     Attributes:
         learner_: The trained chainreg model.
@@ -41,25 +76,22 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     learner_: Learner
 
-    def __init__(self, learner: Learner | None = None, *, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, learner: Learner | None = None, *, n_jobs: int | None = None, shuffle: bool = True
+    ) -> None:
         self.learner = learner
         self.n_jobs = n_jobs
+        self.shuffle = shuffle
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Forget everything, then learn the rows. A failure leaves the estimator as it was."""
-        staged = copy.copy(self)
-        staged.learner_ = self._template()._untrained()
-        staged._learn(X, y, sample_weight, reset=True)
-        if sample_weight is not None and not np.any(np.asarray(sample_weight)):
-            raise ValueError("sample_weight is zero for every row, so there is nothing to fit")
-        self.__dict__ = staged.__dict__
-        return self
+        return self._restart(X, y, sample_weight, shuffle=self.shuffle)
 
     def partial_fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn more rows. Any split of the rows gives the model that one `fit` does."""
+        """Learn more rows, in the order given. Any split of the rows gives the same model."""
         if not hasattr(self, "learner_"):
-            return self.fit(X, y, sample_weight)
-        self._learn(X, y, sample_weight, reset=False)
+            return self._restart(X, y, sample_weight, shuffle=False)
+        self.learner_.learn_many(*self._table(X, y, sample_weight, reset=False))
         return self
 
     def predict(self, X: Any) -> Array:
@@ -106,13 +138,28 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             raise TypeError(f"learner must be a chainreg learner, not {self.learner!r:.60}")
         return self.learner
 
-    def _learn(self, X: Any, y: Any, sample_weight: ArrayLike | None, *, reset: bool) -> None:
+    def _restart(self, X: Any, y: Any, sample_weight: ArrayLike | None, *, shuffle: bool) -> Self:
+        staged = copy.copy(self)
+        learner = staged.learner_ = self._template()._untrained()
+        table = staged._table(X, y, sample_weight, reset=True)
+        if shuffle and _is_ordered(table[1]) and not _follows_time(learner):
+            _learn_shuffled(learner, *table)
+        else:
+            learner.learn_many(*table)
+        if sample_weight is not None and not np.any(np.asarray(sample_weight)):
+            raise ValueError("sample_weight is zero for every row, so there is nothing to fit")
+        self.__dict__ = staged.__dict__
+        return self
+
+    def _table(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None, *, reset: bool
+    ) -> tuple[Any, Array, Any]:
         if y is None:
             raise ValueError("Regressor requires y to be passed, but the target y is None")
         labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, input_name="y")
         if np.isscalar(sample_weight):
             sample_weight = np.full(len(labels), sample_weight)
-        self.learner_.learn_many(self._rows(X, reset=reset), labels, sample_weight)
+        return self._rows(X, reset=reset), labels, sample_weight
 
     def _rows(self, X: Any, *, reset: bool) -> Any:
         """Check X by scikit-learn's rules, and return it in the form that was fitted."""

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -44,6 +45,52 @@ def test_fit_and_any_split_into_partial_fits_give_the_plain_model(X, y):
     refitted = Regressor().fit(X[:50, :2], y[:50]).fit(X, y, w)
     assert split.learner_.to_bytes() == refitted.learner_.to_bytes() == plain.to_bytes()
     np.testing.assert_array_equal(split.set_params(n_jobs=2).predict(X), plain.predict_many(X))
+
+
+@pytest.mark.parametrize("form", [np.column_stack, pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("key", ["label", "-label", "group"])
+def test_a_sorted_table_is_fitted_as_well_as_a_shuffled_one(form, key):
+    rng = np.random.default_rng(0)
+    X, w = rng.random((3000, 3)), rng.uniform(1, 2, 2000)
+    y = np.sin(8 * X[:, 0] * X[:, 1]) + np.floor(3 * X[:, 2]) + 0.3 * rng.normal(size=3000)
+    keys = {"label": y, "-label": -y, "group": np.floor(3 * X[:, 2])}
+
+    def table(rows):
+        columns = list(X[rows].T)
+        return form(columns if form is np.column_stack else dict(zip("abc", columns, strict=True)))
+
+    def error(rows, **settings):
+        model = Regressor(**settings).fit(table(rows), y[rows], w)
+        return 1 - model.score(table(np.s_[2000:]), y[2000:])
+
+    rows = np.argsort(keys[key][:2000], kind="stable")
+    assert error(rows) < 1.2 * error(np.arange(2000)) < error(rows, shuffle=False)
+
+
+@pytest.mark.parametrize(
+    ("learner", "method", "shuffle"),
+    [
+        (chainreg.Regressor(), "partial_fit", True),
+        (chainreg.Regressor(), "fit", False),
+        (chainreg.Regressor(autoregressive=True), "fit", True),
+        (chainreg.Mixture([chainreg.Regressor(), chainreg.FixedShare()]), "fit", True),
+    ],
+)
+def test_the_order_is_kept_where_it_is_meant(X, y, learner, method, shuffle):
+    model, plain = Regressor(learner, shuffle=shuffle), clone(learner, safe=False)
+    plain.learn_many(X, np.sort(y))
+    assert getattr(model, method)(X, np.sort(y)).learner_.to_bytes() == plain.to_bytes()
+
+
+def test_an_error_in_a_shuffled_table_names_the_row_as_given(X, y):
+    frame, w = pd.DataFrame(X, columns=["a", "b", "c"]), np.ones(len(y))
+    frame.loc[17, "b"], w[23] = np.inf, -1
+    with pytest.raises(ValueError, match="row 17, column 'b'"):
+        Regressor().fit(frame, np.sort(y))
+    with pytest.raises(ValueError, match="row 23"):
+        Regressor().fit(X, np.sort(y), w)
+    with pytest.raises(ValueError, match="inconsistent numbers"):
+        Regressor().fit(X[1:], np.sort(y))
 
 
 def test_a_search_reaches_a_setting_through_a_pipeline(X, y):
