@@ -39,7 +39,7 @@ double largest_awake(const Advice& advice, Score score) {
 template <class Test>
 bool any(const Advice& advice, Test test) {
   bool found = false;
-  for (std::size_t i = 0; i < advice.size; i += kDoubles) found |= weights::any_lane(test(i));
+  for (std::size_t i = 0; i < advice.size; i += kDoubles) found |= simd::any_lane(test(i));
   return found;
 }
 
@@ -81,7 +81,7 @@ void read(const double* x, std::size_t n, double low, double high, Advice& advic
   Doubles lowest = splat(kInfinity);
   Doubles highest = splat(-kInfinity);
   for (std::size_t i = 0; i < row.size; i += kDoubles) {
-    const Doubles raw = i < n ? weights::load_first(x + i, n - i, kAsleep) : splat(kAsleep);
+    const Doubles raw = i < n ? simd::load_first(x + i, n - i, kAsleep) : splat(kAsleep);
     // Given a NaN, min and max return their second argument.
     const Doubles p = simd::min(splat(high), simd::max(splat(low), raw));
     lowest = simd::min(p, lowest);

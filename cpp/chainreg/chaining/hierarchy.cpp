@@ -6,6 +6,7 @@
 #include <string>
 
 #include "chainreg/chaining/net_kernels.hpp"
+#include "chainreg/support/finite.hpp"
 #include "chainreg/support/text.hpp"
 
 namespace chainreg {
@@ -57,7 +58,7 @@ void Hierarchy::links(Block rows, const LabelScale& scale, double* values) const
   const double rounding = 1e-13 * (1 + std::abs(scale.center()) * inverse);
   for (std::size_t row = 0; row < rows.rows; ++row) {
     double* const first = values + row * members();
-    if (!kernels.all_finite(first, members())) reject_not_finite(rows[row], first, sizes);
+    if (!all_finite({first, members()})) reject_not_finite(rows[row], first, sizes);
     // From the finest net up, so that the parents still hold their values.
     double* net = first + members();
     for (std::size_t k = sizes.size() - 1; k > 0; --k) {

@@ -8,14 +8,7 @@ namespace {
 
 using simd::Doubles;
 using simd::kDoubles;
-using weights::load_first;
-
-bool all_finite(const double* values, std::size_t count) {
-  Doubles zeros{};
-  for (std::size_t i = 0; i < count; i += kDoubles)
-    zeros += 0.0 * load_first(values + i, count - i, 0);
-  return simd::sum(zeros) == 0;
-}
+using simd::load_first;
 
 void to_unit(double* values, std::size_t count, double center, double scale) {
   for (std::size_t i = 0; i < count; ++i) values[i] = (values[i] - center) * scale;
@@ -53,7 +46,7 @@ void forecast(const double* values, std::size_t roots, const double* weights,
   }
   for (std::size_t j = 0; j < roots; j += kDoubles) {
     const Doubles below = simd::min(load_first(sums + j, roots - j, 0), simd::splat(1.0));
-    weights::store_first(forecasts + j, roots - j, simd::max(below, simd::splat(-1.0)));
+    simd::store_first(forecasts + j, roots - j, simd::max(below, simd::splat(-1.0)));
   }
 }
 
@@ -69,9 +62,8 @@ void gradient(const double* forecasts, double y, std::size_t roots, const double
 
 template <>
 const NetKernels& NetKernels::at<simd::kLevel>() {
-  static constexpr NetKernels kTable{chainreg::all_finite, chainreg::to_unit,
-                                     chainreg::subtract_parents, chainreg::forecast,
-                                     chainreg::gradient};
+  static constexpr NetKernels kTable{chainreg::to_unit, chainreg::subtract_parents,
+                                     chainreg::forecast, chainreg::gradient};
   return kTable;
 }
 

@@ -9,7 +9,6 @@ namespace chainreg {
 /// Work across the roots of a hierarchy. Root j's `count` weights or gradient entries start at
 /// j * count, and belong to the same `count` increments.
 struct NetKernels {
-  bool (*all_finite)(const double* values, std::size_t count);
   /// values = (values - center) * scale.
   void (*to_unit)(double* values, std::size_t count, double center, double scale);
   /// net[i] = (net[i] - above[parents[i]]) * scale. Returns the largest in size.

@@ -8,24 +8,13 @@ namespace {
 using simd::Doubles;
 using simd::kDoubles;
 
-/// The vector at `first` of an array of `size` values, with zeros past its end.
-Doubles load_padded(const double* values, std::size_t first, std::size_t size) {
-  if (first + kDoubles <= size) return simd::load(values + first);
-  if (first >= size) return Doubles{};
-#if defined(__AVX512F__)
-  return _mm512_maskz_loadu_pd(static_cast<__mmask8>((1U << (size - first)) - 1), values + first);
-#elif defined(__AVX2__)
-  const auto wanted = simd::Longs{0, 1, 2, 3} < static_cast<std::int64_t>(size - first);
-  return _mm256_maskload_pd(values + first, __builtin_bit_cast(__m256i, wanted));
-#else
-  return Doubles{values[first], 0};
-#endif
-}
-
 [[gnu::always_inline]] inline void subtract(const MatrixView& shape, const double* a,
                                             const double* b, double* out) {
   for (std::size_t j = 0; j < shape.padded_dim; j += kDoubles) {
-    simd::store(out + j, load_padded(a, j, shape.dim) - load_padded(b, j, shape.dim));
+    const std::size_t left = shape.dim - j;
+    simd::store(out + j, j < shape.dim
+                             ? simd::load_first(a + j, left, 0) - simd::load_first(b + j, left, 0)
+                             : Doubles{});
   }
 }
 

@@ -44,6 +44,53 @@ void store(T* to, V v) noexcept {
   __builtin_memcpy(to, &v, sizeof(V));
 }
 
+#ifdef __AVX2__
+/// All ones in the first `count` lanes, which are fewer than a vector's.
+inline auto first_lanes(std::size_t count) noexcept {
+#ifdef __AVX512F__
+  return static_cast<__mmask8>((1U << count) - 1);
+#else
+  return __builtin_bit_cast(__m256i, Longs{0, 1, 2, 3} < static_cast<std::int64_t>(count));
+#endif
+}
+#endif
+
+/// The vector at `from`, with `fill` from lane `count` on. It reads at most `count` values.
+inline Doubles load_first(const double* from, std::size_t count, double fill) noexcept {
+  if (count >= kDoubles) return load(from);
+#if defined(__AVX512F__)
+  return _mm512_mask_loadu_pd(splat(fill), first_lanes(count), from);
+#elif defined(__AVX2__)
+  const __m256i lanes = first_lanes(count);
+  return _mm256_blendv_pd(splat(fill), _mm256_maskload_pd(from, lanes), _mm256_castsi256_pd(lanes));
+#else
+  return Doubles{count > 0 ? *from : fill, fill};
+#endif
+}
+
+/// Writes at most `count` lanes, and at least one.
+inline void store_first(double* to, std::size_t count, Doubles values) noexcept {
+  if (count >= kDoubles) return store(to, values);
+#if defined(__AVX512F__)
+  _mm512_mask_storeu_pd(to, first_lanes(count), values);
+#elif defined(__AVX2__)
+  _mm256_maskstore_pd(to, first_lanes(count), values);
+#else
+  *to = values[0];
+#endif
+}
+
+/// Whether a comparison of vectors holds in any lane.
+inline bool any_lane(Longs holds) noexcept {
+#if defined(__AVX512F__)
+  return _mm512_movepi64_mask(__builtin_bit_cast(__m512i, holds)) != 0;
+#elif defined(__AVX2__)
+  return _mm256_movemask_pd(__builtin_bit_cast(__m256d, holds)) != 0;
+#else
+  return holds[0] != 0 || holds[1] != 0;
+#endif
+}
+
 template <class V>
 V min(V a, V b) noexcept {
   return a < b ? a : b;
