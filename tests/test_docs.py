@@ -10,7 +10,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
@@ -23,6 +25,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 
 def test_links_lead_somewhere():
-    links = [(p, t) for p in PAGES for t in re.findall(r"\]\((?!https?:|#)([^)#]+)", p.read_text())]
+    links = [
+        (p, t)
+        for p in PAGES
+        for t in re.findall(r"\]\((?!https?:|#)([^)#]+)", p.read_text(encoding="utf-8"))
+    ]
     assert links
     assert [(page.name, to) for page, to in links if not (page.parent / to).exists()] == []

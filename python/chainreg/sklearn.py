@@ -17,7 +17,13 @@ from chainreg.protocol.tables import as_vector
 with needs_extra("sklearn"):
     from sklearn.base import BaseEstimator, RegressorMixin
     from sklearn.utils import shuffle as shuffled
-    from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+    from sklearn.utils.validation import (
+        check_array,
+        check_consistent_length,
+        check_is_fitted,
+        column_or_1d,
+        validate_data,
+    )
 
 __all__ = ["Regressor"]
 
@@ -41,14 +47,15 @@ def _follows_time(learner: Learner) -> bool:
 
 
 def _is_ordered(labels: Array) -> bool:
-    """Whether neighbors' ranks correlate by over four standard errors of a random order."""
+    """Whether neighbors' ranks, or their distances from the middle, correlate beyond chance."""
     _, ranks = np.unique(labels, return_inverse=True)
-    centered = ranks - ranks.mean()
-    return bool(abs(centered[1:] @ centered[:-1]) * len(labels) ** 0.5 > 4 * centered @ centered)
+    centered = [v - v.mean() for v in (ranks, np.abs(ranks - ranks.mean()))]
+    return any(abs(v[1:] @ v[:-1]) * len(v) ** 0.5 > 4 * v @ v for v in centered)
 
 
 def _learn_shuffled(learner: Learner, X: Any, y: Array, w: ArrayLike | None) -> None:
     given = (X, y) if w is None else (X, y, as_vector(w, "w"))
+    check_consistent_length(*given)
     order, *table = shuffled(np.arange(len(y)), *given, random_state=0)
     try:
         learner.learn_many(*table)

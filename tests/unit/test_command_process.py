@@ -22,6 +22,7 @@ def start(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     started = []
     environment = os.environ | {"PYTHONPATH": str(Path(chainreg.__file__).parents[1])}
+    environment.pop("PYTHONUNBUFFERED", None)
 
     def start(*arguments, program=("-m", "chainreg"), prepare=lambda: None, **streams):
         def in_child():
@@ -84,13 +85,13 @@ def test_a_run_under_nohup_outlives_a_hangup(start):
 
 
 def test_ctrl_c_in_a_file_leaves_model_and_forecasts_at_one_row(start):
-    write_rows(40_000)  # more forecasts than a pipe holds, so the run cannot end first
+    write_rows(100_000)  # more forecasts than a pipe holds, so the run cannot end first
     process = start("run", "data.csv", *LIVE[2:])
     process.stdout.readline()
     process.send_signal(signal.SIGINT)
     written = len(process.stdout.readlines())
     assert process.wait() == 130
-    assert 0 < written == chainreg.load("m").n_rows < 40_000
+    assert 0 < written == chainreg.load("m").n_rows < 100_000
     assert f"go on with --skip {written}\n" in process.stderr.read()
 
 
@@ -122,7 +123,7 @@ def test_a_learners_refusal_does_not_wait_for_the_pipes_next_row(start):
 
 
 def test_a_closed_output_ends_the_run_quietly(start):
-    write_rows(40_000)
+    write_rows(100_000)
     process = start("run", "data.csv", "--target", "y", "--predictions", "-")
     process.stdout.readline()
     process.stdout.close()

@@ -18,6 +18,7 @@ Y = X.sum(1)
 def every_10_ms():
     """Yield a function that installs a handler for a repeating timer signal."""
     previous = signal.getsignal(signal.SIGALRM)
+    mask = signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
 
     def install(handler):
         signal.signal(signal.SIGALRM, lambda *_: handler())
@@ -26,6 +27,7 @@ def every_10_ms():
     yield install
     signal.setitimer(signal.ITIMER_REAL, 0)
     signal.signal(signal.SIGALRM, previous)
+    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def test_an_interrupt_keeps_and_reports_the_rows_done(every_10_ms):

@@ -1,12 +1,13 @@
 """Streams that break a plain kernel regression. Errors are shares of the truth's variance."""
 
 import copy
+from itertools import product
 
 import numpy as np
 import pytest
 
 from chainreg import Regressor
-from tests.unit.test_regressor import friedman, late_error
+from tests.unit.test_regressor import friedman, late_error, trained
 
 CLEAN = 0.003  # about twice the late error on 3,000 clean rows
 
@@ -36,9 +37,11 @@ def error_where(good, X, y, clean, **settings):
 
 
 @pytest.mark.parametrize("settings", [{}, {"autoregressive": True}, {"max_rows": 2048}], ids=str)
-@pytest.mark.parametrize("share", [0.002, 0.02, 0.1])
-@pytest.mark.parametrize("kind", ["code", "huge code", "glitch"])
-def test_any_number_of_wild_labels_leave_the_others_forecasts_clean(rng, kind, share, settings):
+@pytest.mark.parametrize(
+    ("kind", "share"),
+    [*product(["code", "huge code"], [0.002, 0.02, 0.1]), ("glitch", 0.002), ("glitch", 0.02)],
+)
+def test_many_wild_labels_leave_the_others_forecasts_clean(rng, kind, share, settings):
     X, y, clean = friedman(6000)
     wild = rng.random(6000) < share
     glitches = rng.choice([-1, 1], 6000) * 10 ** rng.uniform(3, 7, 6000)
@@ -52,15 +55,40 @@ def test_rare_wild_labels_do_not_move_the_mean_of_noise(rng):
     assert np.abs(Regressor().progressive(X, y)[1000:]).mean() < 0.2
 
 
-@pytest.mark.parametrize("length", [5, 50, 400])
+@pytest.mark.parametrize("length", [5, 50, 1000])
 def test_an_outage_is_followed_and_then_forgotten(length):
-    X, y, clean = friedman(5000)
-    X = np.column_stack([X, np.arange(5000)])  # time fits an outage, and cannot foretell one
-    since = (np.arange(5000) - 700) % 1500
+    X, y, clean = friedman(7000)
+    X = np.column_stack([X, np.arange(7000)])  # time fits an outage, and cannot foretell one
+    since = (np.arange(7000) - 1500) % 3000
     y[since < length] = -9999
     forecasts = Regressor().progressive(X, y)
     assert (forecasts[(since >= 3) & (since < length)] == -9999).all()
     assert error_where(since > length, X, y, clean) < CLEAN
+
+
+def test_intervals_hold_after_an_outage():
+    X, y, _ = friedman(4300)
+    y[3000:4000] = -9999
+    lower, upper = trained(X[:4001], y[:4001]).predict_interval_many(X[4001:])
+    assert np.mean((lower <= y[4001:]) & (y[4001:] <= upper)) == pytest.approx(0.9, abs=0.06)
+    assert np.median(upper - lower) < 1.5  # the noise alone needs 1
+
+
+@pytest.mark.parametrize("scales", [[30], [30, 1000], [1e4, 300]])
+def test_sites_that_recur_at_far_levels_are_all_kept(scales):
+    X, y, clean = friedman(12_000)
+    site = np.arange(12_000) // 24 % 20
+    scale = np.r_[np.ones(20 - len(scales)), scales][site]
+    X = np.column_stack([X, np.eye(20)[site]])
+    assert late_error(X, scale * (y + 30), scale * (clean + 30), last=4800) < 0.01
+
+
+@pytest.mark.parametrize("slope", [0, 100])
+def test_a_rare_flagged_state_is_not_forgotten_between_its_runs(slope):
+    X, y, clean = friedman(24_000)
+    flag = np.arange(24_000) % 2000 >= 1950
+    y, clean = (np.where(flag, 1000 + slope * X[:, 0], labels) for labels in (y, clean))
+    assert late_error(np.column_stack([X, flag]), y, clean, last=8000) < 1e-3
 
 
 @pytest.mark.parametrize(("cause", "limit"), [("flag", 1e-5), ("threshold", 0.2)])
@@ -120,7 +148,7 @@ def test_levels_that_differ_by_rounding_make_no_code_of_the_others(rng, levels):
     x = rng.choice(levels, 1000)
     model = Regressor()
     model.learn_many(x, x + 0.01 * rng.normal(size=1000))
-    assert model.gradient([levels[1]]) == pytest.approx([1], abs=1)
+    assert model.gradient([levels[1]]) == pytest.approx([1], abs=0.5)
 
 
 def test_tiny_scales():

@@ -17,7 +17,7 @@ Generation::Generation(const Options& options, const RowWindow& window, std::int
       next_phase_(start_ + kFirstPhase),
       corrector_(options.autoregressive),
       drift_(options.max_rows, {}, false) {
-  if (rows > 0) warm_up(window);
+  if (rows > 0) start_phase(window);
 }
 
 std::int64_t Generation::first_held(const RowWindow& window) const noexcept {
@@ -34,17 +34,18 @@ double Generation::forecast(std::span<const double> x, Forecast& row) const {
     return mean_;
   }
   corrector_.forecast(fit_, x, row);
-  return fit_.labels().label(row.value);
+  return wild_.is_stuck() ? wild_.latest() : fit_.labels().label(row.value);
 }
 
 std::optional<double> Generation::update(const RowWindow& window, std::span<const double> x,
                                          double label, double weight, const Forecast& row) {
   if (!fit_.is_fitted()) {
-    warm_up(window);
+    mean_ = LabelScale(window, places(window)).label(0);
+    if (window.end() >= next_phase_) start_phase(window);
     return label;
   }
   const std::optional<double> fenced = fit_.labels().admit(label);
-  wild_.observe(!fenced);
+  wild_.observe(label, !fenced);
   double loss = 0;
   if (fenced) {
     weight = fit_.labels().weight(weight);
@@ -61,7 +62,7 @@ std::optional<double> Generation::update(const RowWindow& window, std::span<cons
   if (window.end() >= next_phase_) {
     start_phase(window);
   } else if (wild_.has_news()) {
-    adopt(window, design(window, window.end()), false);
+    adopt(window, design(window, window.end()), true);
   } else if ((outgrown_ || dormant_.has_woken()) && window.end() >= next_unplanned_) {
     next_unplanned_ = window.end() + (window.end() - first_held(window)) / 4;
     adopt(window, design(window, window.end()), true);
@@ -70,11 +71,6 @@ std::optional<double> Generation::update(const RowWindow& window, std::span<cons
     solve_if_due(window);
   }
   return fenced;
-}
-
-void Generation::warm_up(const RowWindow& window) {
-  mean_ = LabelScale(window, places(window)).label(0);
-  if (window.end() >= next_phase_) start_phase(window);
 }
 
 SmoothFit Generation::design(const RowWindow& window, std::int64_t last) const {
@@ -88,7 +84,7 @@ void Generation::adopt(const RowWindow& window, SmoothFit fit, bool suspicious) 
   const Closeness usual = corrector_.adopt(fit_, window, held, std::min(factor, 1e18));
   dormant_ = DormantWatch(window, held, fit_.scaler());
   drift_ = DriftWatch(options_.max_rows, usual, suspicious);
-  wild_.adopt(wild_runs(fit_.labels().range(), window, held).size());
+  wild_ = WildWatch(fit_.labels().range(), window, held);
   outgrown_ = false;
   strays_ = 0;
 }

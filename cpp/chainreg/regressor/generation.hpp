@@ -12,12 +12,13 @@ namespace chainreg::regressor {
 /// when a new one is designed. Labels here are multiplied by kHeadroom.
 class Generation {
  public:
-  /// Starts with the window's latest `rows`.
+  /// Starts with the window's latest `rows`, which are none or enough for a first fit.
   Generation(const Options& options, const RowWindow& window, std::int64_t rows = 0);
 
   [[nodiscard]] std::int64_t start() const noexcept { return start_; }
   [[nodiscard]] const SmoothFit& fit() const noexcept { return fit_; }
-  [[nodiscard]] const WildWatch& wild() const noexcept { return wild_; }
+  /// Whether it forecasts the latest label again, as in an outage.
+  [[nodiscard]] bool is_stuck() const noexcept { return wild_.is_stuck(); }
   /// Its rows that the window still holds.
   [[nodiscard]] std::vector<std::uint32_t> places(const RowWindow& window) const;
 
@@ -34,8 +35,6 @@ class Generation {
   [[nodiscard]] std::int64_t first_held(const RowWindow& window) const noexcept;
   /// A new fit of its rows before `last`.
   [[nodiscard]] SmoothFit design(const RowWindow& window, std::int64_t last) const;
-  /// Before the first fit: takes the mean, or makes that fit if it is due.
-  void warm_up(const RowWindow& window);
   void adopt(const RowWindow& window, SmoothFit fit, bool suspicious);
   void start_phase(const RowWindow& window);
   /// Fits a challenger to all but the newest rows, and adopts it if it does better on those.

@@ -32,7 +32,7 @@ LabelScale::LabelScale(const RowWindow& window, Places places, const LabelRange&
   }
   mean_ = range_.low + range * (sum / mass);
   unit_ = range * std::sqrt(std::max(squares / mass - square(sum / mass), 1e-12));
-  mean_weight_ = std::max(heaviest * (mass / static_cast<double>(places.size())),
+  mean_weight_ = std::max(heaviest * (mass / static_cast<double>(kept.size())),
                           std::numeric_limits<double>::denorm_min());
 }
 

@@ -10,7 +10,7 @@
 namespace chainreg::regressor {
 
 /// Standardized labels, which every later stage works in, and their weights, of mean 1. A wild
-/// label has none.
+/// label has the weight 0 besides.
 struct Targets {
   std::vector<double> values;
   std::vector<double> weights;

@@ -28,10 +28,8 @@ double Regressor::forecast(Row x, Work& work) const {
   work.noise = work.rows[0].noise;
   if (generations_.size() == 2) {
     work.forecasts[1] = generations_[1].forecast(x, work.rows[1]);
-    work.value = generations_[0].wild().is_lost()
-                     ? work.forecasts[1]
-                     : bounded(mixer_.value(work.forecasts), -kLargestLabel, kLargestLabel);
-    work.noise += young_weight() * (work.rows[1].noise - work.noise);
+    work.value = bounded(mixer_.value(work.forecasts), -kLargestLabel, kLargestLabel);
+    work.noise += mixer_.weight(1) * (work.rows[1].noise - work.noise);
   }
   return work.value / kHeadroom;
 }
@@ -39,63 +37,43 @@ double Regressor::forecast(Row x, Work& work) const {
 void Regressor::update(Row x, double y, double w, Work& work) {
   const double label = y * kHeadroom;
   const double weight = generations_[leader()].fit().labels().weight(w);
+  const bool was_stuck = generations_[leader()].is_stuck();
   window_.append(x, label, w);
-  const std::optional<double> fenced =
-      generations_.size() == 2 ? compete(x, label, w, weight, work)
-                               : generations_[0].update(window_, x, label, w, work.rows[0]);
-  const auto error = fenced ? std::optional(*fenced - work.value) : std::nullopt;
+  auto fenced = generations_[0].update(window_, x, label, w, work.rows[0]);
+  if (generations_.size() == 2) {
+    const auto by_young = generations_[1].update(window_, x, label, w, work.rows[1]);
+    if (leader() == 1) fenced = by_young;
+    if (fenced && !was_stuck) mixer_.update(work.forecasts, *fenced, weight);
+    young_share_ += 0.005 * (mixer_.weight(1) - young_share_);
+    // Once the younger has a full window, the two would learn from the same rows.
+    if (std::min(young_share_, 1 - young_share_) < 0.03 ||
+        generations_[1].start() < window_.begin()) {
+      retire_loser();
+    }
+  }
+  // Repeating a label says nothing of the fit, though an interval may miss by it.
+  if (was_stuck && !fenced) return;
+  const auto error = fenced && !was_stuck ? std::optional(*fenced - work.value) : std::nullopt;
   calibration_.observe(label - work.value, error, work.noise);
-
-  const bool old_is_lost = generations_.front().wild().is_lost();
-  if (old_is_lost && generations_.back().wild().is_lost()) {
-    restart(static_cast<std::int64_t>(generations_.back().wild().run()));
-  } else if (error && !old_is_lost && alarm_.observe(std::sqrt(std::min(weight, 1.0)) * *error)) {
-    restart(alarm_.delay());
-    alarm_ = {};
-  }
-}
-
-std::optional<double> Regressor::compete(Row x, double label, double w, double weight,
-                                         const Work& work) {
-  const bool old_was_lost = generations_[0].wild().is_lost();
-  const std::array fenced{generations_[0].update(window_, x, label, w, work.rows[0]),
-                          generations_[1].update(window_, x, label, w, work.rows[1])};
-  const bool is_back = old_was_lost && fenced[0] &&
-                       std::abs(work.forecasts[0] - label) < std::abs(work.forecasts[1] - label);
-  if (is_back || (fenced[0] && generations_[1].wild().is_lost())) {
-    generations_.pop_back();
-    return std::nullopt;
-  }
-  const std::optional<double> judged = fenced[leader()];
-  if (judged && !old_was_lost) mixer_.update(work.forecasts, *judged, weight);
-  young_share_ += 0.005 * (young_weight() - young_share_);
-  // Once the younger has a full window, the two would learn from the same rows.
-  if (std::min(young_share_, 1 - young_share_) < 0.03 ||
-      generations_[1].start() < window_.begin()) {
-    if (old_was_lost) alarm_ = {};  // it knows only the older one's errors
-    retire_loser();
-  }
-  return judged;
-}
-
-double Regressor::young_weight() const noexcept {
-  return generations_[0].wild().is_lost() ? 1 : mixer_.weight(1);
+  if (error && alarm_.observe(std::sqrt(std::min(weight, 1.0)) * *error)) restart();
 }
 
 std::size_t Regressor::leader() const noexcept {
-  return generations_.size() == 2 && young_weight() > 0.5 && generations_[1].fit().is_fitted() ? 1
-                                                                                               : 0;
+  return generations_.size() == 2 && mixer_.weight(1) > 0.5 && generations_[1].fit().is_fitted()
+             ? 1
+             : 0;
 }
 
 void Regressor::retire_loser() {
   generations_.erase(generations_.begin() + (young_share_ > 0.5 ? 0 : 1));
 }
 
-void Regressor::restart(std::int64_t rows) {
+void Regressor::restart() {
   if (generations_.size() == 2) retire_loser();
-  generations_.emplace_back(options_, window_, std::min(rows, window_.end() - window_.begin()));
+  generations_.emplace_back(options_, window_, alarm_.delay());
   mixer_ = regressor::Mixer(2);
   young_share_ = 0.5;
+  alarm_ = {};
 }
 
 double Regressor::interval_radius(double coverage) {

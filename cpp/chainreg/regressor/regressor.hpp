@@ -25,8 +25,7 @@ struct Work {
 }  // namespace regressor
 
 /// The default learner (docs/regressor.md). One generation learns at a time, until the loss
-/// triples or the labels turn wild. Then a fresh one starts, exponential weights mix the two, and
-/// the loser is retired.
+/// triples. Then a fresh one starts, exponential weights mix the two, and the loser is retired.
 class Regressor final : public TwoStepLearner<regressor::Work> {
  public:
   static constexpr std::size_t kMaxFeatures = 2000;
@@ -55,15 +54,8 @@ class Regressor final : public TwoStepLearner<regressor::Work> {
   void update(Row x, double y, double w, regressor::Work& work) override;
 
   [[nodiscard]] std::size_t leader() const noexcept;
-  /// The younger generation's weight in the forecast: all of it while the older is lost.
-  [[nodiscard]] double young_weight() const noexcept;
-  /// Lets both generations learn the newest row, and retires one that has lost. Returns the label
-  /// by which to judge the forecast, if there is one.
-  std::optional<double> compete(Row x, double label, double w, double weight,
-                                const regressor::Work& work);
   void retire_loser();
-  /// Starts a generation from the latest `rows`.
-  void restart(std::int64_t rows);
+  void restart();
 
   regressor::Options options_;
   regressor::RowWindow window_;

@@ -50,7 +50,7 @@ SmoothFit::SmoothFit(const RowWindow& window, std::int64_t first, std::int64_t l
   Ridge ridge(basis_.size());
   ridge.add_rows(basis_, scaler_.apply(window, places).data(), scaler_.stride(), targets);
   for (const Group& group : groups) ridge.add_penalty(group);
-  Ridge::Evidence evidence = ridge.tune(groups, rows);
+  Ridge::Evidence evidence = ridge.tune(groups, rows - std::ranges::count(targets.weights, 0.0));
   weights_ = std::move(evidence.weights);
   noise_ = labels_.unit() * std::sqrt(std::min(evidence.noise, 1.0));
   for (const Group& group : groups) strengths_.push_back(group.strength);

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from chainreg.reference.protocol import Array, Twin
 from chainreg.reference.regressor_corrections import Corrector, Mixer, blend, ratio
-from chainreg.reference.regressor_fit import Random, Rows, SmoothFit, distances
+from chainreg.reference.regressor_fit import Random, SmoothFit, distances
 from chainreg.reference.regressor_scales import (
     LabelScale,
     fenced,
@@ -37,13 +37,28 @@ class Generation:
         self.corrector = Corrector(owner.autoregressive)
         self._next_phase: float = start + 8
         self._next_unplanned = 0
-        self.wild_run = self._earlier_runs = self._later_runs = 0
-        if owner.end >= self._next_phase:
+        self._runs: list[list[float]] = []  # of wild labels
+        self._in_run, self._changes, self._first_runs = False, 0, 0
+        if start < owner.end:
             self._start_phase()
 
     @property
-    def is_lost(self) -> bool:
-        return self.wild_run >= (3 if self._earlier_runs < 3 else 8)
+    def is_stuck(self) -> bool:
+        """Whether the latest label is wild, and most runs are long or this one is."""
+        lengths = np.array([len(run) for run in self._runs])
+        return self._in_run and bool(
+            np.mean(lengths > 1) >= 0.5 or lengths[-1] >= (3 if len(lengths) <= 3 else 8)
+        )
+
+    def _watch(self, y: float, is_wild: bool) -> None:
+        if is_wild and not self._in_run:
+            self._runs.append([])
+        if is_wild:
+            self._changes += self._runs[-1][-1:] != [y]
+            self._runs[-1].append(y)
+        else:
+            self._changes = 0
+        self._in_run = is_wild
 
     @property
     def _first(self) -> int:
@@ -55,6 +70,8 @@ class Generation:
             _, y, w = self._owner.rows(self.start)
             return float(LabelScale(y, w).mean) if len(y) else 0.0, 1.0
         row = self.corrector.forecast(x)
+        if self.is_stuck:
+            return self._runs[-1][-1], row.noise
         return self.fit.labels.mean + self.fit.labels.unit * row.value, row.noise
 
     def update(self, x: Array, y: float, w: float) -> float | None:
@@ -66,8 +83,7 @@ class Generation:
             return y
         row = self.corrector.forecast(x)
         label = fit.labels.admit(y)
-        self.wild_run = self.wild_run + 1 if label is None else 0
-        self._later_runs += self.wild_run == 1
+        self._watch(y, label is None)
         residual, weight = np.zeros(()), fit.labels.weight(w)
         if label is not None:
             residual = fit.labels.target(label) - row.smooth
@@ -78,8 +94,8 @@ class Generation:
         self._outgrown |= self._strays > 0.75 and self.corrector.has_slipped()
         if end >= self._next_phase:
             self._start_phase()
-        elif self._later_runs >= self._earlier_runs + 3:
-            self._adopt(self._design(end), suspicion=0)
+        elif self._changes >= 3 or len(self._runs) >= 2 * self._first_runs + 3:
+            self._adopt(self._design(end), suspicion=3)
         elif end >= self._next_unplanned and (self._outgrown or self._has_woken()):
             self._next_unplanned = end + (end - self._first) // 4
             self._adopt(self._design(end), suspicion=3)
@@ -147,7 +163,10 @@ class Generation:
         residuals = fit.labels.targets(y) - fit.evaluate(z)
         self._usual = _closeness(fit, z, residuals, fit.labels.weights(y, w)).mean(axis=0)
         self._suspicion = suspicion
-        self._earlier_runs, self._later_runs = len(run_starts(fit.labels.is_wild(y))), 0
+        self._runs, self._in_run = [], False
+        for label, is_wild in zip(y, fit.labels.is_wild(y), strict=True):
+            self._watch(float(label), bool(is_wild))
+        self._changes, self._first_runs = 0, len(self._runs)
         self._strays: float = 0.0
         self._period: list[Array] = []
 
@@ -213,7 +232,7 @@ class Regressor(Twin):
     def end(self) -> int:
         return len(self._y)
 
-    def rows(self, first: int, last: int | None = None) -> Rows:
+    def rows(self, first: int, last: int | None = None) -> tuple[Array, Array, Array]:
         span = slice(first, last)
         return np.array(self._X[span]), np.array(self._y[span]), np.array(self._w[span])
 
@@ -222,8 +241,6 @@ class Regressor(Twin):
         forecasts, noises = np.array([each.forecast(x) for each in self.generations]).T
         if len(forecasts) == 1:
             return forecasts, forecasts[0], noises[0]
-        if self.generations[0].is_lost:
-            return forecasts, forecasts[1], noises[1]
         return forecasts, self._mixer.value(forecasts), self._mixer.value(noises)
 
     def _predict(self, x: Array) -> float:
@@ -244,52 +261,37 @@ class Regressor(Twin):
             self._weight = w
             super().learn_one(x, y)
 
-    def _young_weight(self) -> float:
-        return 1.0 if self.generations[0].is_lost else float(self._mixer.weights[1])
-
     def _leader(self) -> int:
         young = self.generations[-1]
-        return int(len(self.generations) == 2 and self._young_weight() > 0.5 and bool(young.fit))
+        return int(len(self.generations) == 2 and self._mixer.weights[1] > 0.5 and bool(young.fit))
 
     def _learn(self, x: Array, y: float) -> None:
         w, fit = self._weight, self.generations[self._leader()].fit
         weight = float(fit.labels.weight(w)) if fit else 1.0
         forecasts, forecast, noise = self._forecast(x)
+        was_stuck = self.generations[self._leader()].is_stuck
         self._X.append(x)
         self._y.append(y)
         self._w.append(w)
+        labels = [generation.update(x, y, w) for generation in self.generations]
+        label = labels[self._leader()]
         if len(self.generations) == 2:
-            label = self._compete(x, y, weight, forecasts)
-        else:
-            label = self.generations[0].update(x, y, w)
+            if label is not None and not was_stuck:
+                self._mixer.update(forecasts, label, weight)
+            self._young_share += 0.005 * (self._mixer.weights[1] - self._young_share)
+            grown_up = self.generations[1].start < self.end - self.max_rows
+            if grown_up or not 0.03 <= self._young_share <= 0.97:
+                self._retire_loser()
 
+        if was_stuck and label is None:
+            return
         if self.end > 1:
             self._scores.append(ratio((y - forecast) / noise, self._recent))
-        if label is not None:
-            rate = max(0.02, 1 / self.end)
-            self._recent = blend(self._recent, (label - forecast) / noise, rate, 4)
-        if all(generation.is_lost for generation in self.generations):
-            self._restart(self.end - self.generations[-1].wild_run)
-        elif label is not None and not self.generations[0].is_lost:
-            self._watch_loss(math.sqrt(min(weight, 1)) * abs(label - forecast))
-
-    def _compete(self, x: Array, y: float, weight: float, forecasts: Array) -> float | None:
-        """Teach both generations, and return the label by which to judge the forecast, if any."""
-        old, young = self.generations
-        was_lost = old.is_lost
-        labels = [generation.update(x, y, self._weight) for generation in self.generations]
-        is_back = was_lost and abs(forecasts[0] - y) < abs(forecasts[1] - y)
-        if labels[0] is not None and (is_back or young.is_lost):
-            self.generations = [old]
-            return None
-        label = labels[self._leader()]
-        if label is not None and not was_lost:
-            self._mixer.update(forecasts, label, weight)
-        self._young_share += 0.005 * (self._young_weight() - self._young_share)
-        if young.start < self.end - self.max_rows or not 0.03 <= self._young_share <= 0.97:
-            self._watched *= not was_lost
-            self._retire_loser()
-        return label
+        if was_stuck or label is None:
+            return
+        rate = max(0.02, 1 / (len(self._scores) + 1))
+        self._recent = blend(self._recent, (label - forecast) / noise, rate, 4)
+        self._watch_loss(math.sqrt(min(weight, 1)) * abs(label - forecast))
 
     def _retire_loser(self) -> None:
         self.generations = [self.generations[-1 if self._young_share > 0.5 else 0]]
@@ -299,17 +301,15 @@ class Regressor(Twin):
         if self._watched <= 50:
             self._slow = self._fast = blend(self._slow, error, 1 / self._watched)
         elif ratio(error, self._slow) >= 1e6:
-            self._watched = 0
             self._restart(self.end)
         else:
             error = min(error, 3 * self._slow)
             self._fast = blend(self._fast, error, 1 / 40)
             self._slow = blend(self._slow, error, max(1e-3, 1 / self._watched))
             if self._watched > 300 and self._fast**2 > 3 * self._slow**2:
-                self._watched = 0
                 self._restart(self.end - 12)
 
     def _restart(self, start: int) -> None:
         self._retire_loser()
         self.generations.append(Generation(self, start))
-        self._mixer, self._young_share = Mixer(2), 0.5
+        self._watched, self._mixer, self._young_share = 0, Mixer(2), 0.5

@@ -184,7 +184,7 @@ class SmoothFit:
         self.design: Array = np.empty((0, ends[-1]))
         self.response: Array = np.empty(0)
         self.extend(X, y, w)
-        self._tune()
+        self._tune(int(np.count_nonzero(labels.weights(y, w))))
 
     def features(self, z: Array) -> Array:
         return np.hstack(list(self.basis.features(z).values()))
@@ -215,14 +215,14 @@ class SmoothFit:
         moment = self.design.T @ self.response
         self.weights: Array = np.linalg.solve(self._normal_matrix(), moment).astype(float)
 
-    def _tune(self) -> None:
+    def _tune(self, rows: int) -> None:
         """Take one damped evidence step on the strengths. The weights stay as they were."""
         inverse = np.linalg.inv(self._normal_matrix())
         for name, span in self.spans.items():
             shrunk = self.strengths[name] * np.sum(inverse[span, span] * self.penalties[name])
             self.freedom[name] = max(len(self.penalties[name]) - shrunk, 1e-6)
         unexplained = np.sum((self.response - self.design @ self.weights) ** 2) + 0.1
-        noise = unexplained / max(len(self.response) - sum(self.freedom.values()), 1)
+        noise = unexplained / max(rows - sum(self.freedom.values()), 1)
         self.noise: float = self.labels.unit * min(noise, 1) ** 0.5
         for name, span in list(self.spans.items())[:-1]:
             old, floor = self.strengths[name], 0.002 if isinstance(name, tuple) else 0.05

@@ -31,13 +31,18 @@ def is_wild(labels: Array | float, low: float, high: float) -> Mask:
 
 
 def wild_among(y: Array) -> Mask:
-    """Return which labels stay wild as the middle three quarters take in all that are not."""
-    ordered = np.sort(y[np.r_[True, np.diff(y) != 0]])
-    tail = len(ordered) // 8
-    wild = is_wild(y, ordered[tail], ordered[-1 - tail])
-    while (wild != (fewer := is_wild(y, y[~wild].min(), y[~wild].max()))).any():
-        wild = fewer
-    return wild
+    """Return which labels stay wild as the middle three quarters take in all that they can."""
+    changes = y[np.r_[True, np.diff(y) != 0]]
+    tail = len(changes) // 8
+    tame = np.sort(changes)[[tail, -1 - tail]]
+    while True:
+        wild = is_wild(changes, *tame)
+        taken = [*tame, *changes[~wild]]
+        for i in np.flatnonzero(wild[:-2] & wild[1:-1] & wild[2:]):
+            taken.append(min(changes[i : i + 3], key=lambda label: abs(label - tame[0])))
+        if (min(taken), max(taken)) == tuple(tame):
+            return is_wild(y, *tame)
+        tame[:] = min(taken), max(taken)
 
 
 def run_starts(wild: Mask) -> list[int]:
@@ -53,7 +58,6 @@ class LabelScale:
     """The weighted mean and deviation of the fenced labels, and the mean weight."""
 
     def __init__(self, y: Array, w: Array, left_out: Mask | None = None) -> None:
-        rows = len(y)
         if left_out is not None:
             y, w = y[~left_out], w[~left_out]
         self.seen, labels = y, fenced(y, y)
@@ -61,7 +65,7 @@ class LabelScale:
         self.mean = self.lowest + np.average(labels - self.lowest, weights=w)
         deviation = np.sqrt(np.average((labels - self.mean) ** 2, weights=w))
         self.unit = max(deviation, 1e-6 * (self.highest - self.lowest))
-        self.mean_weight = w.sum() / rows
+        self.mean_weight = w.mean()
 
     def is_wild(self, y: Array | float) -> Mask:
         return is_wild(y, self.lowest, self.highest)
