@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 import chainreg
 from chainreg import evaluate, plot
+from tests.helpers import trained
 
 
 @pytest.fixture
@@ -20,11 +21,6 @@ def stream():
     rng = np.random.default_rng(0)
     X = rng.random((600, 3))
     return X, X[:, 0] + 3 * np.sin(4 * X[:, 1]) + 0.1 * rng.standard_normal(len(X))
-
-
-def trained(model, X, y):
-    model.learn_many(X, y)
-    return model
 
 
 def legend_of(ax):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from chainreg import Regressor
-from tests.unit.test_regressor import friedman, late_error, trained
+from tests.helpers import friedman, late_error, trained
 
 CLEAN = 0.003  # about twice the late error on 3,000 clean rows
 
@@ -69,7 +69,7 @@ def test_an_outage_is_followed_and_then_forgotten(length):
 def test_intervals_hold_after_an_outage():
     X, y, _ = friedman(4300)
     y[3000:4000] = -9999
-    lower, upper = trained(X[:4001], y[:4001]).predict_interval_many(X[4001:])
+    lower, upper = trained(Regressor(), X[:4001], y[:4001]).predict_interval_many(X[4001:])
     assert np.mean((lower <= y[4001:]) & (y[4001:] <= upper)) == pytest.approx(0.9, abs=0.06)
     assert np.median(upper - lower) < 1.5  # the noise alone needs 1
 
@@ -98,6 +98,16 @@ def test_wild_labels_that_a_feature_foretells_are_learned(cause, limit):
     if cause == "flag":
         X[:, 5] = event
     assert late_error(X, y + 5000 * event, clean + 5000 * event, last=3000) < limit
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_timeouts_that_a_feature_only_makes_likely_are_learned(seed):
+    rng = np.random.default_rng(seed)
+    X, y, clean = friedman(10_000, d=6, seed=seed)
+    X[:, 5] = rng.normal(size=10_000)
+    chance = 1 / (1 + np.exp(7.5 - 3 * X[:, 5]))
+    y = np.where(rng.random(10_000) < chance, 5000, y)
+    assert late_error(X, y, clean + chance * (5000 - clean), last=4000) < 0.3
 
 
 def test_an_idle_meters_bursts_count_in_its_mean(rng):

@@ -36,7 +36,7 @@ class Corrector {
   explicit Corrector(bool autoregressive);
 
   /// Moves to a new fit, replaying the rows at `places` through it. The old fit's unit is `factor`
-  /// of the new.
+  /// of the new; with 0, the stacks and the mixer forget their errors.
   Closeness adopt(const SmoothFit& fit, const RowWindow& window, Places places, double factor);
 
   void forecast(const SmoothFit& fit, std::span<const double> x, Forecast& row) const;

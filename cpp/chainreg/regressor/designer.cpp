@@ -54,7 +54,8 @@ bool Designer::foretells(std::span<const std::size_t> runs, std::int64_t last,
   for (int step = 0; step < 2; ++step) {
     fit = SmoothFit(window, first(), split, labels, fit, options.centers, random);
   }
-  return fit.loss(window, trial, labels) < 0.97 * blind_loss;
+  // A fit to so few events overstates them, so it is half trusted.
+  return fit.loss(window, trial, labels, 0.5) < 0.97 * blind_loss;
 }
 
 }  // namespace chainreg::regressor

@@ -78,10 +78,12 @@ SmoothFit Generation::design(const RowWindow& window, std::int64_t last) const {
 }
 
 void Generation::adopt(const RowWindow& window, SmoothFit fit, bool suspicious) {
-  const double factor = fit.labels().unit() > 0 ? fit_.labels().unit() / fit.labels().unit() : 0;
+  // Errors made in a far larger unit, as among wild labels, would swamp all that follow.
+  const double unit = fit.labels().unit();
+  const double factor = fit_.labels().unit() / 30 < unit ? fit_.labels().unit() / unit : 0;
   fit_ = std::move(fit);
   const std::vector<std::uint32_t> held = places(window);
-  const Closeness usual = corrector_.adopt(fit_, window, held, std::min(factor, 1e18));
+  const Closeness usual = corrector_.adopt(fit_, window, held, factor);
   dormant_ = DormantWatch(window, held, fit_.scaler());
   drift_ = DriftWatch(options_.max_rows, usual, suspicious);
   wild_ = WildWatch(fit_.labels().range(), window, held);

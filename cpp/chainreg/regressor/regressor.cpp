@@ -42,6 +42,11 @@ void Regressor::update(Row x, double y, double w, Work& work) {
   auto fenced = generations_[0].update(window_, x, label, w, work.rows[0]);
   if (generations_.size() == 2) {
     const auto by_young = generations_[1].update(window_, x, label, w, work.rows[1]);
+    // The younger would win on the ordinary rows, and forget what the older knows of the rare ones.
+    if (fenced && !by_young &&
+        std::abs(label - work.forecasts[0]) < 0.9 * std::abs(label - work.forecasts[1])) {
+      young_share_ = 0;
+    }
     if (leader() == 1) fenced = by_young;
     if (fenced && !was_stuck) mixer_.update(work.forecasts, *fenced, weight);
     young_share_ += 0.005 * (mixer_.weight(1) - young_share_);

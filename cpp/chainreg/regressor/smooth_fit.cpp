@@ -69,14 +69,16 @@ void SmoothFit::extend(const RowWindow& window, std::int64_t last) {
   end_ = last;
 }
 
-double SmoothFit::loss(const RowWindow& window, Places places, const LabelScale& judge) const {
+double SmoothFit::loss(const RowWindow& window, Places places, const LabelScale& judge,
+                       double trust) const {
   const Buffer<float> z = scaler_.apply(window, places);
   const Targets targets = judge.targets(window, places);
   Features features;
   double sum = 0;
   for (std::size_t i = 0; i < places.size(); ++i) {
     const double value = evaluate(z.data() + i * scaler_.stride(), features);
-    sum += targets.weights[i] * square(targets.values[i] - judge.target(labels_.label(value)));
+    sum +=
+        targets.weights[i] * square(targets.values[i] - trust * judge.target(labels_.label(value)));
   }
   return sum;
 }

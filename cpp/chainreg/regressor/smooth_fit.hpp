@@ -46,8 +46,10 @@ class SmoothFit {
     basis_.evaluate(z, features);
     return basis_.value(features, weights_.data());
   }
-  /// The weighted squared error on the rows at `places`, in the units of `judge`.
-  [[nodiscard]] double loss(const RowWindow& window, Places places, const LabelScale& judge) const;
+  /// The weighted squared error on the rows at `places`, in the units of `judge`, of forecasts that
+  /// go the share `trust` of the way from its mean to this fit's.
+  [[nodiscard]] double loss(const RowWindow& window, Places places, const LabelScale& judge,
+                            double trust = 1) const;
   [[nodiscard]] Survey survey(const RowWindow& window, Places places) const;
 
   void visit(const Archive& archive, const RowWindow& window);

@@ -139,7 +139,10 @@ class Generation:
         fit = SmoothFit(rows, labels, None, owner.centers, random)
         fit = SmoothFit(rows, labels, fit, owner.centers, random)
         _, y, w = trial
-        return bool(fit.loss(trial, labels) < 0.97 * labels.weights(y, w) @ labels.targets(y) ** 2)
+        return bool(
+            fit.loss(trial, labels, trust=0.5)
+            < 0.97 * labels.weights(y, w) @ labels.targets(y) ** 2
+        )
 
     def _refine(self, last: int, labels: LabelScale) -> SmoothFit:
         """Fit again in the new metric: once while young, and then while the noise falls."""
@@ -156,7 +159,8 @@ class Generation:
     def _adopt(self, fit: SmoothFit, suspicion: int) -> None:
         old_unit = self.fit.labels.unit if self.fit else 0.0
         X, y, w = self._owner.rows(self._first)
-        self.corrector.adopt(fit, X, y, w, old_unit / (fit.labels.unit or math.inf))
+        factor = old_unit / fit.labels.unit if old_unit < 30 * fit.labels.unit else 0.0
+        self.corrector.adopt(fit, X, y, w, factor)
         self.fit, self._built_on, self._outgrown = fit, X, False
         self._built = self._solved = self._owner.end
         z = standardize(fit.inputs, X)
@@ -276,6 +280,9 @@ class Regressor(Twin):
         labels = [generation.update(x, y, w) for generation in self.generations]
         label = labels[self._leader()]
         if len(self.generations) == 2:
+            old_error, young_error = np.abs(forecasts - y)
+            if labels[0] is not None and labels[1] is None and old_error < 0.9 * young_error:
+                self._young_share = 0.0
             if label is not None and not was_stuck:
                 self._mixer.update(forecasts, label, weight)
             self._young_share += 0.005 * (self._mixer.weights[1] - self._young_share)

@@ -192,11 +192,13 @@ class SmoothFit:
     def evaluate(self, z: Array) -> Array:
         return np.asarray(self.features(z) @ self.weights)
 
-    def loss(self, rows: Rows, judge: LabelScale) -> float:
-        """Return the weighted squared error in the units of `judge`."""
+    def loss(self, rows: Rows, judge: LabelScale, trust: float = 1) -> float:
+        """Return the weighted squared error in the units of `judge`, of `trust` times the fit."""
         X, y, w = rows
         forecasts = self.labels.mean + self.labels.unit * self.evaluate(standardize(self.inputs, X))
-        return float(judge.weights(y, w) @ (judge.targets(y) - judge.target(forecasts)) ** 2)
+        return float(
+            judge.weights(y, w) @ (judge.targets(y) - trust * judge.target(forecasts)) ** 2
+        )
 
     def extend(self, X: Array, y: Array, w: Array) -> None:
         root: Array = np.sqrt(self.labels.weights(y, w))
