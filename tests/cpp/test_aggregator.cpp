@@ -21,9 +21,11 @@ TEST_CASE("a row that grows is a row whose later experts slept, through saves an
   for (const Method method : kMethods) {
     std::mt19937_64 random(0);
     std::normal_distribution<double> normal;
-    Aggregator growing({.method = method});
     Aggregator full({.method = method});
+    chainreg::State saved = chainreg::save_state(full);
     for (std::size_t t = 0; t < 100; ++t) {
+      Aggregator growing({.method = method});
+      chainreg::load_state(growing, saved);
       std::vector<double> row(1 + t / 4);
       for (double& p : row) p = normal(random) > 1 ? kAsleep : normal(random);
       std::vector<double> whole = row;
@@ -33,7 +35,7 @@ TEST_CASE("a row that grows is a row whose later experts slept, through saves an
       growing.predict_block({row.data(), 1, row.size()}, &in_block);
       CHECK(growing.learn(row, y, 1) == in_block);
       CHECK(full.learn(whole, y, 1) == in_block);
-      chainreg::load_state(growing, chainreg::save_state(growing));
+      saved = chainreg::save_state(growing);
     }
   }
 }

@@ -24,7 +24,7 @@ TREE_KEYWORDS = st.fixed_dictionaries(
         "cells": st.none() | st.integers(1, 4),
         "depth": st.none() | st.integers(0, 4),
         "cell_scale": st.sampled_from([None, 0.5]),
-        "rate_factor": st.sampled_from([None, 0.5, 40.0]),
+        "rate_factor": st.sampled_from([None, 0.5, 2.0]),
         "rule": RULES,
         "replay": st.sampled_from([None, True, False]),
         "max_rows": st.sampled_from([1, 11, 1000]),
@@ -71,6 +71,13 @@ def test_holder_chaining(smoothness, explicit, keywords, seed, order):
     if explicit:
         keywords = {**keywords, "derivative_bounds": [0.7, 2.0][: int(np.ceil(smoothness)) - 1]}
     assert_same("HolderChaining", [smoothness, constant], keywords, X, y)
+
+
+@pytest.mark.parametrize("name", ["DyadicChaining", "HolderChaining"])
+def test_a_rate_that_saturates_the_weights(name):
+    """Few rows: at such a rate, the twin itself soon amplifies one ulp in the labels past 1e-3."""
+    keywords = {"rate_factor": 40.0, "horizon": 100, "cells": 2, "depth": 3}
+    assert_same(name, [1.5], keywords, *stream(0, "random", 1, (0, 1), (-1, 1), rows=20))
 
 
 @pytest.mark.parametrize("width", [5, 21, 22, 64, 65, 300])

@@ -94,7 +94,8 @@ def test_a_daemon_thread_may_be_learning_at_exit():
         "for _ in range(2): threading.Thread(target=learn, daemon=True).start()\n"
         "time.sleep(0.1)\n"
     )
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 @pytest.mark.parametrize(("stop", "kept"), [(KeyboardInterrupt, 512), (ZeroDivisionError, 0)])

@@ -90,11 +90,12 @@ def test_a_failed_save_keeps_the_old_file(model, tmp_path, monkeypatch):
 
 def test_saving_keeps_links_and_permissions(model, tmp_path):
     target, link = tmp_path / "target", tmp_path / "link"
-    target.touch(0o600)
+    target.touch()
+    target.chmod(0o750)  # no umask gives a new file this
     link.symlink_to(target)
     model.save(link)
     assert link.is_symlink()
-    assert target.stat().st_mode & 0o777 == 0o600
+    assert target.stat().st_mode & 0o777 == 0o750
     assert chainreg.load(target).n_rows == 50
 
 

@@ -5,12 +5,15 @@ import sys
 import pytest
 
 import chainreg
-from chainreg._extras import needs_extra
+
+OPTIONAL = {"plot": "matplotlib", "river": "river", "sklearn": "sklearn"}
 
 
 def run(code, **environment):
     command = [sys.executable, "-c", code]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    return subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, timeout=60
+    )
 
 
 def test_using_a_learner_imports_no_other_package():
@@ -42,9 +45,9 @@ def test_the_simd_level_can_be_forced():
     assert "must be baseline, avx2 or avx512" in run(code, CHAINREG_SIMD="sse9").stderr
 
 
-def test_a_missing_extra_names_its_install_command():
-    with (
-        pytest.raises(ImportError, match=r'absent_package.*pip install "\.\[plot\]"'),
-        needs_extra("plot"),
-    ):
-        import absent_package  # noqa: F401
+@pytest.mark.parametrize(("extra", "package"), OPTIONAL.items())
+def test_a_missing_extra_is_named_with_its_install_command(extra, package):
+    result = run(f"import sys, chainreg; sys.modules[{package!r}] = None; chainreg.{extra}")
+    message = result.stderr.splitlines()[-1]
+    assert f"needs {package}" in message
+    assert f'pip install ".[{extra}]"' in message

@@ -166,5 +166,5 @@ def test_bad_settings_are_named(X, y):
 
 def test_one_number_weighs_every_row(X):
     y = np.arange(len(X)) % 7
-    one, each = (Regressor().fit(X, y, weight).predict(X) for weight in (2, np.full(len(X), 2)))
-    np.testing.assert_array_equal(one, each)
+    one, each = (Regressor().fit(X, y, weight).learner_ for weight in (2, np.full(len(X), 2)))
+    assert one.to_bytes() == each.to_bytes()
