@@ -62,7 +62,7 @@ std::optional<double> Generation::update(const RowWindow& window, std::span<cons
   if (window.end() >= next_phase_) {
     start_phase(window);
   } else if (wild_.has_news()) {
-    adopt(window, design(window, window.end()), true);
+    adopt(window, design(window, window.end()), false);
   } else if ((outgrown_ || dormant_.has_woken()) && window.end() >= next_unplanned_) {
     next_unplanned_ = window.end() + (window.end() - first_held(window)) / 4;
     adopt(window, design(window, window.end()), true);

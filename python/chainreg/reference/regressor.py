@@ -95,7 +95,7 @@ class Generation:
         if end >= self._next_phase:
             self._start_phase()
         elif self._changes >= 3 or len(self._runs) >= 2 * self._first_runs + 3:
-            self._adopt(self._design(end), suspicion=3)
+            self._adopt(self._design(end), suspicion=0)
         elif end >= self._next_unplanned and (self._outgrown or self._has_woken()):
             self._next_unplanned = end + (end - self._first) // 4
             self._adopt(self._design(end), suspicion=3)
