@@ -149,7 +149,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         staged = copy.copy(self)
         learner = staged.learner_ = self._template()._untrained()
         table = staged._table(X, y, sample_weight, reset=True)
-        if shuffle and _is_ordered(table[1]) and not _follows_time(learner):
+        if shuffle and not _follows_time(learner) and _is_ordered(table[1]):
             _learn_shuffled(learner, *table)
         else:
             learner.learn_many(*table)

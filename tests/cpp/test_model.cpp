@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "chainreg/protocol/model.hpp"
 #include "chainreg/schema/input_error.hpp"

@@ -16,13 +16,13 @@ struct Designer {
   const Options& options;
   const RowWindow& window;
   const SmoothFit& previous;
-  std::int64_t start;  ///< The generation's first row, which the window may no longer hold.
+  std::int64_t start;  ///< The generation's first row.
+  std::int64_t first;  ///< The first of its rows that the window still holds.
 
   /// A fit of the rows before `last`.
   [[nodiscard]] SmoothFit design(std::int64_t last) const;
 
  private:
-  [[nodiscard]] std::int64_t first() const noexcept { return std::max(start, window.begin()); }
   [[nodiscard]] SmoothFit refine(std::int64_t last, const LabelScale& labels) const;
   /// Whether a fit to the earlier runs of wild labels forecasts the latest third of them.
   [[nodiscard]] bool foretells(std::span<const std::size_t> runs, std::int64_t last,

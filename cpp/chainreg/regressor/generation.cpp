@@ -74,7 +74,7 @@ std::optional<double> Generation::update(const RowWindow& window, std::span<cons
 }
 
 SmoothFit Generation::design(const RowWindow& window, std::int64_t last) const {
-  return Designer{options_, window, fit_, start_}.design(last);
+  return Designer{options_, window, fit_, start_, first_held(window)}.design(last);
 }
 
 void Generation::adopt(const RowWindow& window, SmoothFit fit, bool suspicious) {

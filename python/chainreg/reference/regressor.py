@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from chainreg.reference.protocol import Array, Twin
 from chainreg.reference.regressor_corrections import Corrector, Mixer, blend, ratio
-from chainreg.reference.regressor_fit import Random, SmoothFit, distances
+from chainreg.reference.regressor_fit import Random, Rows, SmoothFit, distances
 from chainreg.reference.regressor_scales import (
     LabelScale,
     fenced,
@@ -86,8 +86,9 @@ class Generation:
         self._watch(y, label is None)
         residual, weight = np.zeros(()), fit.labels.weight(w)
         if label is not None:
-            residual = fit.labels.target(label) - row.smooth
-            self.corrector.update(row, float(fit.labels.target(label)), float(weight))
+            target = fit.labels.target(label)
+            residual = target - row.smooth
+            self.corrector.update(row, float(target), float(weight))
             self._outgrown |= abs(label - fit.labels.mean) > 1e3 * fit.labels.unit
         closeness = _closeness(fit, row.z[None], residual, weight)[0]
         self._strays += 0.01 * (float(closeness[1] > 1.3) - self._strays)
@@ -131,18 +132,12 @@ class Generation:
         owner, seen = self._owner, len(runs) * 2 // 3
         if seen == 0 or (length := (runs[seen - 1] + runs[seen]) // 2) < 8:
             return False
-        rows, trial = (
-            owner.rows(self._first, self._first + length),
-            owner.rows(self._first + length, last),
-        )
+        split = self._first + length
+        rows, trial = owner.rows(self._first, split), owner.rows(split, last)
         random = Random(owner.seed)
         fit = SmoothFit(rows, labels, None, owner.centers, random)
         fit = SmoothFit(rows, labels, fit, owner.centers, random)
-        _, y, w = trial
-        return bool(
-            fit.loss(trial, labels, trust=0.5)
-            < 0.97 * labels.weights(y, w) @ labels.targets(y) ** 2
-        )
+        return fit.loss(trial, labels, trust=0.5) < 0.97 * fit.loss(trial, labels, trust=0)
 
     def _refine(self, last: int, labels: LabelScale) -> SmoothFit:
         """Fit again in the new metric: once while young, and then while the noise falls."""
@@ -236,7 +231,7 @@ class Regressor(Twin):
     def end(self) -> int:
         return len(self._y)
 
-    def rows(self, first: int, last: int | None = None) -> tuple[Array, Array, Array]:
+    def rows(self, first: int, last: int | None = None) -> Rows:
         span = slice(first, last)
         return np.array(self._X[span]), np.array(self._y[span]), np.array(self._w[span])
 
